@@ -1,0 +1,29 @@
+/* json.h - Connect data as JSON, in the bytes that Java's JsonConverter writes. */
+#ifndef CULVERT_JSON_H
+#define CULVERT_JSON_H
+
+#include <culvert/schema.h>
+
+enum {
+    CV_JSON_NUMERIC_DECIMALS = 1 << 0, /* Write decimals as numbers, not as base64. */
+    CV_JSON_NULL_TO_DEFAULT = 1 << 1,  /* An explicit null takes its schema's default. */
+    CV_JSON_INPUT_ORDER = 1 << 2,      /* Read objects in the text's order, not a HashMap's. */
+};
+
+/* A parser, and the plans compiled for recent schemas. One thread uses it at a time. */
+typedef struct cv_json cv_json;
+
+CV_API cv_json *cv_json_new(uint32_t flags);
+CV_API void cv_json_free(cv_json *json);
+
+/* Appends a value. `schema` may be NULL. A value that does not fit is a DATA error. */
+CV_API cv_status cv_json_write(cv_json *json, const cv_schema *schema, cv_value value,
+                               cv_buffer *out, cv_error *err);
+/* Reads one whole document into `arena`; the value may also borrow from `text`. Without a schema,
+ * integers are CV_INT64, other numbers CV_FLOAT64, and objects maps. Errors are DATA. */
+CV_API cv_status cv_json_read(cv_json *json, const cv_schema *schema, cv_str text, cv_arena *arena,
+                              cv_value *value, cv_error *err);
+/* Appends a quoted string. */
+CV_API void cv_json_write_string(cv_buffer *out, cv_str text);
+
+#endif

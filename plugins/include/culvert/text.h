@@ -1,0 +1,42 @@
+/* text.h - values as text, spelt as Java spells them. Dates are in UTC. Writers append. */
+#ifndef CULVERT_TEXT_H
+#define CULVERT_TEXT_H
+
+#include <culvert/schema.h>
+
+CV_API void cv_write_int64(cv_buffer *out, int64_t integer);
+/* The shortest digits that read back, laid out as Double.toString and Float.toString do. */
+CV_API void cv_write_float64(cv_buffer *out, double real);
+CV_API void cv_write_float32(cv_buffer *out, float real);
+/* As BigDecimal.toString: 1.50, 1E-8, 1E+2. */
+CV_API void cv_write_decimal(cv_buffer *out, cv_value decimal);
+CV_API void cv_write_base64(cv_buffer *out, cv_str bytes);
+
+/* Reads padded base64. False when it is malformed. */
+CV_API bool cv_read_base64(cv_arena *arena, cv_str text, cv_str *bytes);
+/* Reads what `new BigDecimal(text)` reads, keeping its scale. False when it is malformed, has more
+ * than CV_MAX_DECIMAL_DIGITS digits, or its scale does not fit. */
+#define CV_MAX_DECIMAL_DIGITS 150000
+CV_API bool cv_read_decimal(cv_arena *arena, cv_str text, cv_value *decimal);
+/* The same number with another scale. False when digits would be lost. */
+CV_API bool cv_decimal_rescale(cv_arena *arena, cv_value decimal, int16_t scale, cv_value *out);
+
+/* A day of the proleptic Gregorian calendar. Frozen. */
+typedef struct cv_civil {
+    int32_t year, month, day; /* January is 1. */
+} cv_civil;
+CV_API cv_civil cv_civil_from_days(int64_t days);
+CV_API int64_t cv_days_from_civil(cv_civil date);
+CV_API bool cv_civil_is_valid(cv_civil date);
+
+/* Java's toString, as StringConverter and the file sink write it: Struct{a=1,b=x}, {a=1, b=2},
+ * [1, 2], null. Bytes, for which Java prints an object id, are written as base64. */
+CV_API void cv_write_text(cv_buffer *out, const cv_schema *schema, cv_value value);
+
+/* Connect's header notation (Values.convertToString), which is close to JSON. */
+CV_API void cv_write_literal(cv_buffer *out, const cv_schema *schema, cv_value value);
+/* Guesses the type of header text (Values.parseString), but only where cv_write_literal gives the
+ * same bytes back. Any other text stays a string. `arena` holds the schema, which may be NULL. */
+CV_API cv_value cv_read_literal(cv_arena *arena, cv_str text, const cv_schema **schema);
+
+#endif

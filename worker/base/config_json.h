@@ -1,0 +1,25 @@
+/* config_json.h - configurations and errors as control-plane JSON. */
+#ifndef WORKER_BASE_CONFIG_JSON_H
+#define WORKER_BASE_CONFIG_JSON_H
+
+#include <culvert/config.h>
+#include <jansson.h>
+
+json_t *config_to_json(const cv_config *config);
+/* Takes the members that are strings. */
+cv_config *config_from_json(const json_t *object);
+
+/* A JSON string of any bytes: secrets are hidden, and what is not UTF-8 is replaced. */
+json_t *text_to_json(const char *text);
+json_t *error_to_json(const cv_error *err);
+cv_status error_from_json(const json_t *object, cv_error *err);
+
+/* A member that is a string, or NULL; and one that is an integer, or 0. */
+static inline const char *member_text(const json_t *object, const char *name) {
+    return json_string_value(json_object_get(object, name));
+}
+static inline int64_t member_integer(const json_t *object, const char *name) {
+    return json_integer_value(json_object_get(object, name));
+}
+
+#endif

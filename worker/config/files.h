@@ -1,0 +1,15 @@
+/* files.h - the worker and connector files named on the command line. */
+#ifndef WORKER_CONFIG_FILES_H
+#define WORKER_CONFIG_FILES_H
+
+#include <culvert/config.h>
+
+enum target_state { TARGET_RUNNING, TARGET_PAUSED, TARGET_STOPPED };
+
+/* Reads a properties file. Errors name the file and the line. */
+cv_status worker_file_read(const char *path, cv_config **config, cv_error *err);
+/* Reads a flat JSON map, the body of a create request, or properties. */
+cv_status connector_file_read(const char *path, cv_config **config, enum target_state *initial,
+                              cv_error *err);
+
+#endif

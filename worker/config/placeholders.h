@@ -1,0 +1,18 @@
+/* placeholders.h - ${provider:path:key} in configurations. Runs providers, so only in runners.
+ * Each value that a provider gives is added to secrets.h. */
+#ifndef WORKER_CONFIG_PLACEHOLDERS_H
+#define WORKER_CONFIG_PLACEHOLDERS_H
+
+#include "worker/config/worker_config.h"
+
+/* Resolves the worker's own file. Free the result. */
+cv_status placeholders_resolve_worker(const json_t *catalog, const cv_config *raw,
+                                      cv_config **resolved, cv_error *err);
+/* Resolves a connector's or a task's configuration, reading each secret afresh. It is `trusted`
+ * when it comes from the command line. */
+cv_status placeholders_resolve(const struct site *site, const cv_config *raw, bool trusted,
+                               cv_config **resolved, cv_error *err);
+/* Puts the placeholders of `raw` back into a task configuration planned from `resolved`. */
+void placeholders_restore(const cv_config *raw, const cv_config *resolved, cv_config *task);
+
+#endif

@@ -1,0 +1,38 @@
+/* worker_config.h - the worker's own settings. */
+#ifndef WORKER_CONFIG_WORKER_CONFIG_H
+#define WORKER_CONFIG_WORKER_CONFIG_H
+
+#include <culvert/config.h>
+#include <jansson.h>
+
+struct worker_config {
+    cv_config *all; /* Every key, with placeholders resolved. */
+    cv_arena *arena;
+    char *file; /* The properties file that they came from. */
+
+    cv_list bootstrap_servers, plugin_path, config_providers, allowed_paths;
+    cv_str key_converter, value_converter, header_converter, offset_file;
+    int64_t offset_flush_interval_ms, offset_flush_timeout_ms, task_shutdown_timeout_ms;
+    int64_t restart_backoff_ms, restart_backoff_max_ms;
+    int64_t plugin_timeout_ms; /* For discovery, validation and other short jobs. */
+    int32_t max_connectors;
+    bool topic_creation, topic_tracking, topic_tracking_reset;
+};
+
+/* What any code needs in order to judge a connector's configuration. Immutable. */
+struct site {
+    const struct worker_config *worker;
+    const json_t *catalog;
+    const json_t *connector_files; /* The paths given on the command line after the worker's. */
+};
+
+/* The worker's plugin.path alone, which is needed before placeholders can be resolved. */
+cv_list worker_plugin_path(const cv_config *raw, cv_arena *arena);
+/* Copies `resolved`. NULL with a CONFIG error that names the file and the setting. */
+struct worker_config *worker_config_new(const char *file, const cv_config *resolved, cv_error *err);
+void worker_config_free(struct worker_config *config);
+/* Runs in a runner. Checks the worker's converters and client settings, and logs a warning, with
+ * the nearest known name, for each key that nothing uses. */
+cv_status worker_config_check(const struct site *site, cv_error *err);
+
+#endif

@@ -1,0 +1,82 @@
+/* herder.h - the control plane, as REST and the command line see it.
+ *
+ * One thread, the herder's, brings what runs into line with what is wanted. Any other thread may
+ * call these functions. Reads answer at once, from a copy of the state. The others block their
+ * caller, and never the herder, while a plugin works.
+ *
+ * A `reply` is filled with the body that Connect's REST API gives, or with a message. */
+#ifndef WORKER_HERDER_HERDER_H
+#define WORKER_HERDER_HERDER_H
+
+#include "worker/config/files.h"
+#include "worker/config/worker_config.h"
+
+struct herder;
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_CREATED,
+    OUTCOME_INVALID,
+    OUTCOME_FORBIDDEN,
+    OUTCOME_NOT_FOUND,
+    OUTCOME_CONFLICT,
+    OUTCOME_TOO_MANY, /* A stated limit was reached. */
+    OUTCOME_FAILED,   /* Not the caller's fault: a time-out, an outage, a crash. */
+};
+
+struct reply {
+    enum outcome outcome;
+    json_t *body; /* Yours to release. A JSON string with the message after a failure. */
+};
+
+enum health { HEALTH_STARTING, HEALTH_GOOD, HEALTH_STUCK };
+
+/* Reads. */
+
+enum health herder_health(struct herder *herder);
+const struct site *herder_site(const struct herder *herder);
+const char *herder_cluster_id(const struct herder *herder);
+struct reply herder_connectors(struct herder *herder); /* The names. */
+struct reply herder_info(struct herder *herder, const char *name);
+struct reply herder_status(struct herder *herder, const char *name);
+struct reply herder_tasks(struct herder *herder, const char *name);
+struct reply herder_topics(struct herder *herder, const char *name);
+/* Culvert's own: {"name", "restarts", "last_error", "tasks": [{"id", "state", "records", "skipped",
+ * "lag", "last_progress", "restarts", "last_error"}]}. An error is {"message", "time"}. Times are
+ * milliseconds since 1970, and whatever is unknown is null. */
+struct reply herder_progress(struct herder *herder, const char *name);
+
+/* Calls that run plugin code in a short-lived runner. A `config` is an object of strings and nulls.
+ */
+
+struct reply herder_definitions(struct herder *herder, const char *plugin, const char *version);
+struct reply herder_validate(struct herder *herder, const json_t *config);
+
+struct put_options {
+    bool replace; /* An existing connector is no conflict. */
+    bool trusted; /* From the command line, so its paths are not restricted. */
+    enum target_state initial;
+};
+/* Validates `config`, whose "name" must be `name`, and answers once the tasks are planned, or after
+ * a short wait for that. */
+struct reply herder_put(struct herder *herder, const char *name, const json_t *config,
+                        struct put_options options);
+struct reply herder_patch(struct herder *herder, const char *name, const json_t *patch);
+
+struct reply herder_offsets(struct herder *herder, const char *name);
+/* `offsets` is the request's array of {"partition", "offset"}; NULL resets them all. */
+struct reply herder_alter_offsets(struct herder *herder, const char *name, const json_t *offsets);
+
+/* Changes. */
+
+struct reply herder_delete(struct herder *herder, const char *name);
+struct reply herder_set_target(struct herder *herder, const char *name, enum target_state target);
+/* The body is the status, with RESTARTING for what restarts. */
+struct reply herder_restart(struct herder *herder, const char *name, bool include_tasks,
+                            bool only_failed);
+struct reply herder_restart_task(struct herder *herder, const char *name, int task);
+struct reply herder_reset_topics(struct herder *herder, const char *name);
+/* Hands the levels of log.h to every runner. */
+void herder_share_log_levels(struct herder *herder);
+
+#endif

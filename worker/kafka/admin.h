@@ -1,0 +1,29 @@
+/* admin.h - requests about the cluster, topics and groups. Each blocks for at most `timeout_ms`,
+ * and an outage is CV_ERR_RETRY. */
+#ifndef WORKER_KAFKA_ADMIN_H
+#define WORKER_KAFKA_ADMIN_H
+
+#include "worker/kafka/client.h"
+
+/* Free the id. Needs only a metadata request. */
+cv_status admin_cluster_id(struct client *admin, int timeout_ms, char **id, cv_error *err);
+
+struct new_topic {
+    int32_t partitions, replication_factor; /* -1 for the broker's default. */
+    const cv_config *settings;              /* May be NULL. */
+};
+/* Leaves a topic that exists alone, even without the right to create topics. */
+cv_status admin_ensure_topic(struct client *admin, const char *topic, const struct new_topic *spec,
+                             int timeout_ms, cv_error *err);
+
+/* A group's committed offsets, in `arena`. */
+cv_status admin_group_offsets(struct client *admin, const char *group, int timeout_ms,
+                              cv_arena *arena, cv_position **offsets, size_t *count, cv_error *err);
+/* Sets offsets, and deletes those that are CV_NONE. The group must be empty. */
+cv_status admin_alter_group(struct client *admin, const char *group, const cv_position *offsets,
+                            size_t count, int timeout_ms, cv_error *err);
+/* A group that does not exist is no error. */
+cv_status admin_delete_group(struct client *admin, const char *group, int timeout_ms,
+                             cv_error *err);
+
+#endif

@@ -1,0 +1,3 @@
+WORKER_SOURCES := $(call sources,$(wildcard worker/*/))
+$(call program,bin/culvert,$(subst //,/,$(WORKER_SOURCES)),culvert-net culvert,rdkafka libmicrohttpd jansson,-lbacktrace)
+PROGRAMS += $(BUILD)/bin/culvert
