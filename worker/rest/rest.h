@@ -6,6 +6,9 @@
 
 struct rest;
 
+/* The worker settings that the server reads. For HTTPS it also reads the plain ssl.* keys. */
+cv_settings rest_settings(void);
+
 /* Binds the listeners, so that a port in use is found before anything starts. */
 struct rest *rest_open(const struct worker_config *config, cv_error *err);
 /* The advertised "host:port". */
