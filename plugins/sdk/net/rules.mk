@@ -1,0 +1,1 @@
+$(call library,culvert-net,$(call sources,plugins/sdk/net),culvert,libcrypto)
