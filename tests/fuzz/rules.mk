@@ -1,0 +1,36 @@
+# libFuzzer targets. tests/fuzz/NAME.c defines LLVMFuzzerTestOneInput (see support/fuzz.h), and
+# tests/fuzz/corpus/NAME/ holds its seeds, a file each. A fixed crash belongs there too.
+#
+#   make replay-NAME            runs the seeds, as `make unit` does for every target
+#   make fuzz-NAME SECONDS=60   fuzzes; finds go to build/libfuzzer/found/NAME
+#
+# fuzz_target takes: NAME, further sources, SDK libraries, pkg-config packages, further linker
+# flags, and the bundled plugins that it loads. When fuzzing, all of these are instrumented.
+
+SECONDS := 60
+FUZZ_BUILD := build/libfuzzer
+FUZZ_MAIN := $(if $(LIBFUZZER),,tests/fuzz/support/replay.c)
+
+define fuzz_rules
+$(call program_rules,fuzz/$(1),tests/fuzz/$(1).c $(FUZZ_MAIN) $(2),$(3) culvert,$(4),$(5) $(LIBFUZZER))
+$(BUILD)/fuzz/$(1): | $(patsubst %,$(LIB)/plugins/%.so,$(6))
+.PHONY: replay-$(1) fuzz-$(1)
+replay-$(1): $(BUILD)/fuzz/$(1)
+	@$$< tests/fuzz/corpus/$(1)/*
+fuzz-$(1):
+	@$$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang-19 CXX=clang++-19 \
+		SAN=fuzzer-no-link,address,undefined LIBFUZZER=-fsanitize=fuzzer $(FUZZ_BUILD)/fuzz/$(1)
+	@mkdir -p $(FUZZ_BUILD)/found/$(1)/corpus
+	$(FUZZ_BUILD)/fuzz/$(1) -max_total_time=$$(SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(FUZZ_BUILD)/found/$(1)/ $(FUZZ_BUILD)/found/$(1)/corpus tests/fuzz/corpus/$(1)
+UNIT_TESTS += replay-$(1)
+FUZZ_TARGETS += fuzz-$(1)
+endef
+fuzz_target = $(eval $(call fuzz_rules,$(1),$(2),$(3),$(4),$(5),$(6)))
+
+# Each target is a line here, such as $(call fuzz_target,json).
+
+.PHONY: test-long
+test-long: ## Fuzz each target for ten minutes; `make fuzz-NAME SECONDS=n` runs one
+	@scripts/setup fuzz
+	@$(MAKE) --no-print-directory SECONDS=600 $(FUZZ_TARGETS)

@@ -1,0 +1,114 @@
+"""Fixtures for black-box tests.
+
+CULVERT_TEST_BROKER    host:port of a broker to use; otherwise one is started for the run
+CULVERT_BUILD          the build folder to test, such as build/address-undefined
+CULVERT_TEST_DEADLINE  how many seconds a wait may take
+
+Under pytest-xdist all processes share that broker, so give topics and connectors unique names.
+"""
+
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from harness import Broker, Process, Worker
+
+
+def pytest_configure(config):
+    """Starts the broker before xdist starts its processes, which inherit the address."""
+    if os.environ.get("CULVERT_TEST_BROKER") or config.option.collectonly or config.option.help:
+        return
+    folder = Path(tempfile.mkdtemp(prefix="culvert-broker-"))
+    config.add_cleanup(lambda: shutil.rmtree(folder))
+    broker = Broker.launch(folder, wait=False)
+    config.add_cleanup(broker.close)
+    broker.wait_ready()
+    Process.recent.clear()
+    os.environ["CULVERT_TEST_BROKER"] = broker.address
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Shows the end of each program's log with a failure."""
+    report = yield
+    if report.failed:
+        report.sections += [(str(each.log_path), each.log[-6000:]) for each in Process.recent]
+    if call.when == "teardown":
+        Process.recent[:] = [each for each in Process.recent if each.running]
+    return report
+
+
+@pytest.fixture(scope="session")
+def broker():
+    """The shared broker. Never stop it: use new_broker."""
+    shared = Broker(os.environ["CULVERT_TEST_BROKER"]).wait_ready()
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def topic(broker):
+    """A new topic with one partition."""
+    return broker.create_topic()
+
+
+def _workers(broker, tmp_path_factory):
+    with ExitStack() as cleanup:
+
+        def new(settings=None, java=False, env=None, broker=broker):
+            worker = Worker(broker, tmp_path_factory.mktemp("worker"), settings, java, env)
+            cleanup.callback(worker.close)
+            return worker
+
+        yield new
+
+
+def _brokers(tmp_path_factory):
+    with ExitStack() as cleanup:
+
+        def new(settings=None, port=None, env=None):
+            private = Broker.launch(tmp_path_factory.mktemp("broker"), settings, port, env, False)
+            cleanup.callback(private.close)
+            return private.wait_ready()
+
+        yield new
+
+
+@pytest.fixture
+def new_worker(broker, tmp_path_factory):
+    """new_worker(settings, java=False, env=None, broker=...) makes a Worker; call its `start`."""
+    yield from _workers(broker, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def new_module_worker(broker, tmp_path_factory):
+    """As new_worker, for workers that last until the file's last test."""
+    yield from _workers(broker, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def worker(new_module_worker):
+    """A running Culvert with string converters and no connectors, shared by a file's tests."""
+    return new_module_worker().start()
+
+
+@pytest.fixture(scope="module")
+def java_worker(new_module_worker):
+    """The same, with Java Connect."""
+    return new_module_worker(java=True).start()
+
+
+@pytest.fixture
+def new_broker(tmp_path_factory):
+    """new_broker(settings, port=None, env=None) starts a private Broker, which may be restarted."""
+    yield from _brokers(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def new_module_broker(tmp_path_factory):
+    """As new_broker, for brokers that last until the file's last test."""
+    yield from _brokers(tmp_path_factory)
