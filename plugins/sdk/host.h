@@ -44,6 +44,8 @@ struct cv_batch {
     size_t advance_count, advance_capacity;
     const cv_position *ends; /* Set by the host. */
     size_t end_count;
+    size_t departures; /* Drops and rejections so far: while it stands still, so does the view. */
+    cv_buffer scratch; /* A converter's slots, or a predicate's results. */
 };
 
 CV_API cv_batch *cvh_batch_new(size_t max_records, size_t max_bytes);

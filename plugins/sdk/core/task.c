@@ -1,0 +1,153 @@
+/* task.c - a plugin's calls to its host. An instance always has a table of services. */
+#include "plugins/sdk/core/arena.h"
+#include "plugins/sdk/host.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const cv_config *cv_task_config(const cv_task *task) { return task->config; }
+void *cv_task_data(const cv_task *task) { return task->plugin->data; }
+const char *cv_task_connector(const cv_task *task) { return task->place.connector; }
+int32_t cv_task_number(const cv_task *task) { return task->place.number; }
+bool cv_task_is_sink(const cv_task *task) { return task->place.sink; }
+cv_arena *cv_task_arena(cv_task *task) { return task->arena; }
+uint32_t cv_task_part(const cv_task *task) { return task->place.part; }
+const char *cv_task_prefix(const cv_task *task) { return task->place.prefix; }
+
+void cv_log(cv_task *task, int level, const char *format, ...) {
+    if (!task->place.services->log)
+        return;
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&text, format, args);
+    va_end(args);
+    if (size < 0)
+        return;
+    task->place.services->log(task, level, text);
+    free(text);
+}
+
+bool cv_task_wait(cv_task *task, int fd, int ms) {
+    if (task->place.services->wait)
+        return task->place.services->wait(task, fd, ms);
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, ms) > 0;
+}
+
+void cv_task_wake(cv_task *task) {
+    if (task->place.services->wake)
+        task->place.services->wake(task);
+}
+
+bool cv_task_is_stopping(const cv_task *task) {
+    return task->place.services->is_stopping && task->place.services->is_stopping(task);
+}
+
+void cv_task_refuse(cv_task *task, const char *key, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vformat(task->arena, format, args).data;
+    va_end(args);
+    if (!task->refusal && task->place.services->refuse)
+        task->place.services->refuse(task, key, text);
+    else if (task->refusal && task->refusal->status == CV_OK)
+        cv_fail(task->refusal, CV_ERR_CONFIG, "Invalid configuration %s%s: %s", task->place.prefix,
+                key, text);
+}
+
+void cv_task_recommend(cv_task *task, const char *key, const char *value) {
+    if (task->place.services->recommend)
+        task->place.services->recommend(task, key, value);
+}
+
+cv_status cv_task_check_path(cv_task *task, const char *path, cv_error *err) {
+    if (!task->place.services->check_path)
+        return CV_OK;
+    return task->place.services->check_path(task, path, err);
+}
+
+const char *cv_task_inherit(cv_task *task, const char *key, const char *destination) {
+    if (!task->place.services->inherit)
+        return NULL;
+    return task->place.services->inherit(task, key, destination);
+}
+
+void cv_task_replan(cv_task *task) {
+    if (task->place.services->replan)
+        task->place.services->replan(task);
+}
+
+cv_status cv_task_load_offset(cv_task *task, cv_value partition, cv_arena *arena, cv_value *offset,
+                              cv_error *err) {
+    *offset = cv_null();
+    if (!task->place.services->load_offset)
+        return CV_OK;
+    return task->place.services->load_offset(task, partition, arena, offset, err);
+}
+
+static cv_status read_position(cv_value offset, int64_t *position, cv_error *err) {
+    const cv_value *stored = cv_map_get(offset, cv_cstr("position"));
+    if (!stored || stored->type < CV_INT8 || stored->type > CV_INT64) {
+        cv_fail(err, CV_ERR_FATAL, "the stored offset has no whole number named \"position\"");
+        return cv_hint(err, "Stop the connector, then set or reset its offsets.");
+    }
+    *position = stored->as.integer;
+    return CV_OK;
+}
+
+cv_status cv_task_load_position(cv_task *task, int64_t *position, cv_error *err) {
+    cv_value pair[] = {cv_string(cv_cstr("task")), cv_int64(task->place.number)}, offset;
+    cv_arena *arena = cv_arena_new();
+    cv_status status =
+        cv_task_load_offset(task, cv_container(CV_MAP, pair, 1), arena, &offset, err);
+    if (status == CV_OK && offset.type != CV_NULL)
+        status = read_position(offset, position, err);
+    cv_arena_free(arena);
+    return status;
+}
+
+void cv_task_set_lag(cv_task *task, int64_t lag) {
+    if (task->place.services->set_lag)
+        task->place.services->set_lag(task, lag);
+}
+
+cv_status cv_task_decode(cv_task *task, const char *prefix, cv_error *err) {
+    if (!task->place.services->decode)
+        return cv_fail(err, CV_ERR_FATAL, "only a source task can have its records decoded");
+    return task->place.services->decode(task, prefix, err);
+}
+
+cv_status cv_task_client_config(cv_task *task, int role, const cv_config *overrides,
+                                cv_config **properties, cv_error *err) {
+    *properties = NULL;
+    if (!task->place.services->client_config)
+        return cv_fail(err, CV_ERR_FATAL, "Kafka client settings are not available to %s here",
+                       task->plugin->name);
+    return task->place.services->client_config(task, role, overrides, properties, err);
+}
+
+void cv_task_seek(cv_task *task, cv_position position) {
+    if (task->place.services->seek)
+        task->place.services->seek(task, position);
+}
+
+void cv_task_pause(cv_task *task, cv_str topic, int32_t partition, bool paused) {
+    if (task->place.services->pause)
+        task->place.services->pause(task, topic, partition, paused);
+}
+
+void cv_task_call_back(cv_task *task, int ms) {
+    if (task->place.services->call_back)
+        task->place.services->call_back(task, ms);
+}
+
+void cv_task_request_commit(cv_task *task) {
+    if (task->place.services->request_commit)
+        task->place.services->request_commit(task);
+}
+
+cv_config *cv_plan_add(cv_plan *plan) {
+    plan->configs = cv_realloc(plan->configs, plan->count + 1, sizeof(cv_config *));
+    return plan->configs[plan->count++] = cv_config_copy(plan->base);
+}
