@@ -8,6 +8,7 @@ enum {
     CV_JSON_NUMERIC_DECIMALS = 1 << 0, /* Write decimals as numbers, not as base64. */
     CV_JSON_NULL_TO_DEFAULT = 1 << 1,  /* An explicit null takes its schema's default. */
     CV_JSON_INPUT_ORDER = 1 << 2,      /* Read objects in the text's order, not a HashMap's. */
+    CV_JSON_NO_DEFAULTS = 1 << 3,      /* Not even an absent or required field takes its default. */
 };
 
 /* A parser, and the plans compiled for recent schemas. One thread uses it at a time. */
@@ -20,10 +21,23 @@ CV_API void cv_json_free(cv_json *json);
 CV_API cv_status cv_json_write(cv_json *json, const cv_schema *schema, cv_value value,
                                cv_buffer *out, cv_error *err);
 /* Reads one whole document into `arena`; the value may also borrow from `text`. Without a schema,
- * integers are CV_INT64, other numbers CV_FLOAT64, and objects maps. Errors are DATA. */
+ * integers are CV_INT64 (decimals beyond its range), other numbers CV_FLOAT64, and objects maps.
+ * With one, a decimal written as a number keeps its own scale. Errors are DATA. */
 CV_API cv_status cv_json_read(cv_json *json, const cv_schema *schema, cv_str text, cv_arena *arena,
                               cv_value *value, cv_error *err);
-/* Appends a quoted string. */
-CV_API void cv_json_write_string(cv_buffer *out, cv_str text);
+/* Appends a quoted string. False when `text` is not UTF-8, so that the result is not JSON. */
+CV_API bool cv_json_write_string(cv_buffer *out, cv_str text);
+
+/* Checks a document's syntax, and gives an object as a map, in the text's order, from each name to
+ * the member's own text within `text`. Any other document gives null. */
+CV_API cv_status cv_json_split(cv_json *json, cv_str text, cv_arena *arena, cv_value *members,
+                               cv_error *err);
+
+/* Schemas in the notation of JsonConverter's envelope, where `null` stands for no schema. The one
+ * that is read is a reference that you own. A recursive one cannot be written. Errors are DATA. */
+CV_API cv_status cv_json_read_schema(cv_json *json, cv_str text, const cv_schema **schema,
+                                     cv_error *err);
+CV_API cv_status cv_json_write_schema(cv_json *json, const cv_schema *schema, cv_buffer *out,
+                                      cv_error *err);
 
 #endif
