@@ -2,6 +2,8 @@
 #ifndef WORKER_BASE_CLOCK_H
 #define WORKER_BASE_CLOCK_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -24,6 +26,20 @@ static inline int64_t clock_after(int64_t ms) {
 static inline int clock_left(int64_t deadline, int most) {
     int64_t now = clock_ms();
     return deadline <= now ? 0 : deadline - now > most ? most : (int)(deadline - now);
+}
+
+/* Waits for a condition's signal. False once `deadline` has passed. */
+static inline bool clock_await(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline) {
+    struct timespec until = {.tv_sec = deadline / 1000, .tv_nsec = deadline % 1000 * 1000000};
+    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until) == 0;
+}
+
+/* The pause before another try: `first`, doubled for each of `failures` beyond one, up to `most`.
+ */
+static inline int64_t clock_backoff(int64_t failures, int64_t first, int64_t most) {
+    for (; failures > 1 && first > 0 && first < most; failures--)
+        first = first > most / 2 ? most : first * 2;
+    return first < most ? first : most;
 }
 
 #endif

@@ -11,6 +11,10 @@ cv_config *config_from_json(const json_t *object);
 
 /* A JSON string of any bytes: secrets are hidden, and what is not UTF-8 is replaced. */
 json_t *text_to_json(const char *text);
+/* An error's message, then `separator` and its hint. Free the first. */
+char *error_text(const cv_error *err, const char *separator);
+json_t *error_text_to_json(const cv_error *err, const char *separator);
+/* The whole error, for another process. */
 json_t *error_to_json(const cv_error *err);
 cv_status error_from_json(const json_t *object, cv_error *err);
 
@@ -20,6 +24,13 @@ static inline const char *member_text(const json_t *object, const char *name) {
 }
 static inline int64_t member_integer(const json_t *object, const char *name) {
     return json_integer_value(json_object_get(object, name));
+}
+static inline bool member_flag(const json_t *object, const char *name) {
+    return json_is_true(json_object_get(object, name));
+}
+static inline bool member_is(const json_t *object, const char *name, const char *text) {
+    const char *member = member_text(object, name);
+    return member && strcmp(member, text) == 0;
 }
 
 #endif

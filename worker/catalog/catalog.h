@@ -2,7 +2,8 @@
  *
  * A catalog is a JSON array, so that the supervisor can hold it and send it to runners without
  * loading any plugin. An entry is {"kind", "class", "name", "aliases", "version", "library"}, and
- * "parts" for a converter. A library that could not be loaded is {"library", "error"}. */
+ * "parts" for a converter. The kind is a CV_KIND_ number, and the version may be null. A library
+ * that could not be loaded is {"library", "error"}. */
 #ifndef WORKER_CATALOG_CATALOG_H
 #define WORKER_CATALOG_CATALOG_H
 

@@ -1,0 +1,158 @@
+/* log.c - log lines, and the levels of the loggers. */
+#include "worker/base/log.h"
+
+#include "worker/base/clock.h"
+#include "worker/base/config_json.h"
+#include "worker/base/secrets.h"
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define ROOT "root"
+
+static const char *const level_names[] = {"OFF",  "FATAL", "ERROR", "WARN",
+                                          "INFO", "DEBUG", "TRACE"};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static json_t *loggers; /* As log_levels gives them. An entry is replaced, never changed. */
+static _Thread_local char context[160];
+
+int log_level_parse(const char *name) {
+    for (size_t i = 0; i < CV_COUNT(level_names); i++)
+        if (strcasecmp(name, level_names[i]) == 0)
+            return (int)i;
+    return -1;
+}
+
+static json_t *entry_new(int level, json_t *modified) {
+    return json_pack("{ssso}", "level", level_names[level], "last_modified", modified);
+}
+
+static void lock_loggers(void) {
+    pthread_mutex_lock(&lock);
+    if (!loggers)
+        loggers = json_pack("{so}", ROOT, entry_new(CV_LOG_INFO, json_null()));
+}
+
+static int level_of(const char *logger) {
+    const json_t *entry = NULL;
+    for (size_t size = strlen(logger); size > 0 && !entry; size--)
+        entry = json_object_getn(loggers, logger, size);
+    return log_level_parse(member_text(entry ? entry : json_object_get(loggers, ROOT), "level"));
+}
+
+static void declare_locked(const char *logger) {
+    if (!json_object_get(loggers, logger))
+        json_object_set_new(loggers, logger, entry_new(level_of(logger), json_null()));
+}
+
+void log_declare(const char *logger) {
+    lock_loggers();
+    declare_locked(logger);
+    pthread_mutex_unlock(&lock);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+json_t *log_levels(void) {
+    lock_loggers();
+    const char **names = cv_alloc(json_object_size(loggers), sizeof *names);
+    size_t count = 0;
+    const char *name;
+    json_t *entry;
+    json_object_foreach(loggers, name, entry) { names[count++] = name; }
+    qsort(names, count, sizeof *names, compare_names);
+    json_t *sorted = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set(sorted, names[i], json_object_get(loggers, names[i]));
+    pthread_mutex_unlock(&lock);
+    free(names);
+    return sorted;
+}
+
+json_t *log_set_level(const char *prefix, int level) {
+    bool all = strcasecmp(prefix, ROOT) == 0;
+    if (!all)
+        log_declare(prefix);
+    json_t *sorted = log_levels(), *changed = json_array(), *entry;
+    const char *name;
+    lock_loggers();
+    json_object_foreach(sorted, name, entry) {
+        if (!all && !cv_str_starts_with(cv_cstr(name), prefix))
+            continue;
+        if (log_level_parse(member_text(entry, "level")) != level)
+            json_object_set_new(loggers, name, entry_new(level, json_integer(clock_wall_ms())));
+        json_array_append_new(changed, json_string(name));
+    }
+    pthread_mutex_unlock(&lock);
+    json_decref(sorted);
+    return changed;
+}
+
+void log_adopt_levels(const json_t *levels) {
+    lock_loggers();
+    json_object_update(loggers, (json_t *)levels);
+    pthread_mutex_unlock(&lock);
+}
+
+void log_set_context(const char *connector, int task) {
+    if (!connector)
+        context[0] = '\0';
+    else if (task == CV_NONE)
+        snprintf(context, sizeof context, "[%.128s|worker] ", connector);
+    else
+        snprintf(context, sizeof context, "[%.128s|task-%d] ", connector, task);
+}
+
+/* Later lines are indented and other controls blanked, so that no text can pose as an event. */
+static void add_text(cv_buffer *line, const char *text) {
+    for (; *text; text++) {
+        if (*text == '\n')
+            cv_buffer_add_cstr(line, "\n    ");
+        else
+            cv_buffer_add_byte(line, (unsigned char)*text < ' ' ? ' ' : *text);
+    }
+}
+
+static void write_line(const char *logger, int level, const char *text) {
+    int64_t now = clock_wall_ms();
+    time_t seconds = now / 1000;
+    struct tm local;
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%F %T", localtime_r(&seconds, &local));
+
+    char *shown = secrets_redact(text);
+    cv_buffer line = {0};
+    cv_buffer_printf(&line, "[%s,%03d] %s ", stamp, (int)(now % 1000), level_names[level]);
+    add_text(&line, context);
+    add_text(&line, shown);
+    cv_buffer_printf(&line, " (%s)\n", logger);
+    fwrite(line.data, 1, line.size, stderr); /* One write, so that processes do not interleave. */
+    cv_buffer_free(&line);
+    free(shown);
+}
+
+void log_at(const char *logger, int level, const char *format, ...) {
+    lock_loggers();
+    bool wanted = level > LOG_LEVEL_OFF && level <= level_of(logger);
+    pthread_mutex_unlock(&lock);
+    if (!wanted)
+        return;
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0)
+        abort();
+    va_end(arguments);
+    write_line(logger, level, text);
+    free(text);
+}
+
+void log_failure(const char *logger, int level, const cv_error *err) {
+    char *text = error_text(err, " ");
+    log_at(logger, level, "%s", text);
+    free(text);
+}
