@@ -1,0 +1,36 @@
+/* endpoints.h - the functions that the routes lead to. Each leaves a reply. */
+#ifndef WORKER_REST_ENDPOINTS_H
+#define WORKER_REST_ENDPOINTS_H
+
+#include "worker/herder/herder.h"
+#include "worker/rest/exchange.h"
+#include "worker/rest/url.h"
+
+struct call {
+    struct exchange *exchange;
+    struct herder *herder;
+    struct url url;
+    const char *name; /* What {name} stood for in the route: a connector, a plugin or a logger. */
+    int task;         /* And {task}. */
+};
+
+typedef void endpoint(const struct call *call);
+
+/* Passes on what the herder said. `status` is for success; 204 drops the body. */
+void relay(const struct call *call, struct reply reply, int status);
+
+/* connectors.c */
+endpoint list_connectors, create_connector, get_connector, delete_connector;
+endpoint get_config, put_config, patch_config;
+endpoint get_status, get_progress, get_tasks, get_task_status;
+endpoint restart_connector, restart_task, pause_connector, resume_connector, stop_connector;
+endpoint get_topics, reset_topics;
+endpoint get_offsets, alter_offsets, reset_offsets;
+
+/* plugins.c */
+endpoint list_plugins, get_definitions, validate_config;
+
+/* worker.c */
+endpoint get_root, get_health, get_openapi, list_loggers, get_logger, put_logger;
+
+#endif

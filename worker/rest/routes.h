@@ -1,0 +1,14 @@
+/* routes.h - finds the endpoint that a request is for, and calls it. */
+#ifndef WORKER_REST_ROUTES_H
+#define WORKER_REST_ROUTES_H
+
+#include "worker/herder/herder.h"
+#include "worker/rest/exchange.h"
+
+/* The parts of the API. A listener serves one or both. */
+enum { API_MAIN = 1 << 0, API_ADMIN = 1 << 1 };
+
+/* Always leaves a reply. It may block for as long as the herder does. */
+void routes_answer(struct exchange *exchange, unsigned parts, struct herder *herder);
+
+#endif
