@@ -77,6 +77,9 @@ CV_API void cv_record_set_raw(cv_record *record, cv_position origin, cv_str key,
  * with their members in the order given, and only after Kafka has acknowledged this record and all
  * before it. Reuse one partition value for many records: that is the fast path. */
 CV_API void cv_record_set_offset(cv_record *record, cv_value partition, cv_value offset);
+/* A member of an offset whose name starts with this is stored, but not shown over REST. So a source
+ * can keep more than its Java counterpart does, and tools still see the offsets that they know. */
+#define CV_PRIVATE_MEMBER "culvert."
 /* Shorthand for a source with one stream per task: the partition {"task": N} and the offset
  * {"position": position}. See cv_task_load_position. */
 CV_API void cv_record_set_position(cv_record *record, int64_t position);

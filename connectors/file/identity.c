@@ -1,0 +1,92 @@
+/* identity.c - recognises the file that a stored position belongs to. */
+#include "connectors/file/identity.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static size_t head_size(const struct identity *self, int64_t position) {
+    return position < (int64_t)sizeof self->head ? (size_t)position : sizeof self->head;
+}
+
+/* FNV-1a. It is stored, so unlike cv_str_hash it must never change. */
+static uint64_t head_hash(const struct identity *self, int64_t position) {
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t i = 0, size = head_size(self, position); i < size; i++)
+        hash = (hash ^ (unsigned char)self->head[i]) * 0x100000001B3U;
+    return hash;
+}
+
+bool identity_load(struct identity *self, int fd, int64_t size) {
+    struct stat info;
+    if (fstat(fd, &info) != 0 || info.st_size < size)
+        return false;
+    self->inode = info.st_ino;
+    self->whole_size = 0;
+    return pread(fd, self->head, head_size(self, size), 0) == (ssize_t)head_size(self, size);
+}
+
+void identity_see(struct identity *self, int64_t position, cv_str bytes) {
+    size_t from = head_size(self, position), to = head_size(self, position + (int64_t)bytes.size);
+    memcpy(self->head + from, bytes.data, to - from);
+}
+
+cv_str identity_at(struct identity *self, int64_t position, cv_arena *arena) {
+    bool whole = head_size(self, position) == sizeof self->head;
+    if (whole && self->whole_size > 0)
+        return cv_str_of(self->whole, self->whole_size);
+    cv_str text =
+        cv_str_format(arena, "%" PRIu64 ":%016" PRIx64, self->inode, head_hash(self, position));
+    if (whole) {
+        memcpy(self->whole, text.data, text.size);
+        self->whole_size = text.size;
+    }
+    return text;
+}
+
+bool identity_matches(cv_str stored, int64_t position, int fd) {
+    struct identity found;
+    char hash[20];
+    if (!identity_load(&found, fd, position))
+        return false;
+    snprintf(hash, sizeof hash, ":%016" PRIx64, head_hash(&found, position));
+    return cv_str_ends_with(stored, hash);
+}
+
+static bool has_inode(cv_str stored, const char *path) {
+    struct stat info;
+    char inode[24];
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return false;
+    snprintf(inode, sizeof inode, "%" PRIu64 ":", (uint64_t)info.st_ino);
+    return cv_str_starts_with(stored, inode);
+}
+
+int identity_find_renamed(cv_task *task, cv_str stored, int64_t position, const char *path) {
+    if (has_inode(stored, path))
+        return -1;
+    char *copy = cv_strdup(cv_cstr(path));
+    const char *folder = dirname(copy);
+    DIR *listing = opendir(folder);
+    int fd = -1;
+    for (const struct dirent *entry; listing && fd < 0 && (entry = readdir(listing));) {
+        char *other = cv_format("%s/%s", folder, entry->d_name);
+        cv_error refusal;
+        if (has_inode(stored, other) && cv_task_check_path(task, other, &refusal) == CV_OK)
+            fd = open(other, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        free(other);
+    }
+    if (listing)
+        closedir(listing);
+    free(copy);
+    if (fd >= 0 && !identity_matches(stored, position, fd)) { /* Inodes are reused. */
+        close(fd);
+        return -1;
+    }
+    return fd;
+}

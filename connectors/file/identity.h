@@ -1,0 +1,28 @@
+/* identity.h - recognises the file that a stored position belongs to.
+ *
+ * An identity is the text "INODE:HASH". The hash covers the file's first bytes, up to the position,
+ * and tells whether a file is the same, even after a copy. The inode finds it after a rename. */
+#ifndef CONNECTORS_FILE_IDENTITY_H
+#define CONNECTORS_FILE_IDENTITY_H
+
+#include <culvert/task.h>
+
+struct identity {
+    uint64_t inode;
+    char head[4096]; /* The file's first bytes, as far as they were read. */
+    char whole[40];  /* The identity for every position past the head; empty until needed. */
+    size_t whole_size;
+};
+
+/* Starts with an open file and its first `size` bytes. False when it does not have that many. */
+bool identity_load(struct identity *self, int fd, int64_t size);
+/* Tells it of bytes that were read at `position`. */
+void identity_see(struct identity *self, int64_t position, cv_str bytes);
+/* The text may borrow from `self` or from `arena`. */
+cv_str identity_at(struct identity *self, int64_t position, cv_arena *arena);
+/* Whether the open file has `position` bytes, and starts as the one with identity `stored` did. */
+bool identity_matches(cv_str stored, int64_t position, int fd);
+/* Opens the file with that identity, if it now has another name in the folder of `path`; or -1. */
+int identity_find_renamed(cv_task *task, cv_str stored, int64_t position, const char *path);
+
+#endif

@@ -1,0 +1,185 @@
+/* input.c - reads a growing file through rotation and truncation, or a stream such as a pipe. */
+#include "connectors/file/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 512 << 10,
+    MAX_LINE_BYTES = 64 << 20,
+    /* After a rotation, writers use the old file until each has reopened its log. */
+    ROTATION_GRACE_MS = 1000,
+};
+
+void input_start(struct input *self, const char *path, int64_t delivered, cv_str stored) {
+    self->path = path;
+    self->fd = path ? -1 : STDIN_FILENO;
+    self->delivered = delivered;
+    self->stored = stored;
+    self->lines.limit = MAX_LINE_BYTES;
+}
+
+static cv_status read_failed(const struct input *self, cv_error *err) {
+    return cv_fail(err, CV_ERR_RETRY, "could not read \"%s\": %s",
+                   self->path ? self->path : "standard input", strerror(errno));
+}
+
+/* The start of the line that holds the byte before `position`. Java counts UTF-16 units, so its
+ * positions can lie inside a line; that line is then delivered whole. */
+static int64_t line_start(int fd, int64_t position) {
+    char block[4096];
+    /* The last two bytes may be this line's own CRLF. */
+    for (int64_t end = position - 2; end > 0; end -= (int64_t)sizeof block) {
+        int64_t start = end > (int64_t)sizeof block ? end - (int64_t)sizeof block : 0;
+        for (ssize_t i = pread(fd, block, (size_t)(end - start), start); i > 0; i--)
+            if (block[i - 1] == '\n' || block[i - 1] == '\r')
+                return start + i;
+    }
+    return 0;
+}
+
+static void seek_to_delivered(struct input *self, cv_task *task, int64_t size) {
+    if (self->stored.data && !identity_matches(self->stored, self->delivered, self->fd)) {
+        cv_log(
+            task, CV_LOG_WARN,
+            "\"%s\" was replaced or truncated while the task was stopped, and is read from its start. Whatever was added to the old file after byte %" PRId64
+            " was not delivered.",
+            self->path, self->delivered);
+        self->delivered = 0;
+    } else if (self->delivered > size) {
+        cv_log(
+            task, CV_LOG_WARN,
+            "\"%s\" has %" PRId64 " bytes, and the stored position is %" PRId64
+            ": waiting for it to grow. To read it from its start, stop the connector and reset its offsets.",
+            self->path, size, self->delivered);
+    }
+    self->next = line_start(self->fd, self->delivered < size ? self->delivered : size);
+}
+
+/* Leaves `fd` at -1 while the file does not exist. */
+static cv_status open_path(struct input *self, cv_task *task, cv_error *err) {
+    /* Checked each time, since the path may have become a link. */
+    if (cv_task_check_path(task, self->path, err) != CV_OK)
+        return err->status;
+    self->fd = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (self->fd < 0 && errno != ENOENT) {
+        cv_fail(err, CV_ERR_CONFIG, "could not open \"%s\": %s", self->path, strerror(errno));
+        return cv_hint(err, "Set \"file\" to a file that the worker's user may read.");
+    }
+    if (self->fd < 0 && !self->warned_missing)
+        cv_log(task, CV_LOG_WARN, "\"%s\" does not exist: waiting for it.", self->path);
+    self->warned_missing = self->fd < 0;
+    return CV_OK;
+}
+
+static cv_status open_file(struct input *self, cv_task *task, cv_error *err) {
+    /* While the path is missing, the folder has been searched already. */
+    if (self->stored.data && !self->warned_missing)
+        self->fd = identity_find_renamed(task, self->stored, self->delivered, self->path);
+    if (self->fd < 0 && open_path(self, task, err) != CV_OK)
+        return err->status;
+    struct stat info;
+    if (self->fd < 0)
+        return CV_OK;
+    if (fstat(self->fd, &info) != 0 || S_ISDIR(info.st_mode)) {
+        cv_fail(err, CV_ERR_CONFIG, "\"%s\" is not a file", self->path);
+        return cv_hint(err, "Set \"file\" to one file. A folder needs a connector for each.");
+    }
+    self->regular = S_ISREG(info.st_mode);
+    if (self->regular) {
+        seek_to_delivered(self, task, info.st_size);
+        identity_load(&self->identity, self->fd, self->next);
+    } else {
+        self->next = self->delivered = 0;
+    }
+    self->stored = cv_cstr(NULL);
+    self->last_size = 0;
+    self->replaced_at = 0;
+    lines_restart(&self->lines, self->next);
+    return CV_OK;
+}
+
+static cv_status read_stream(struct input *self, cv_error *err) {
+    struct pollfd readable = {.fd = self->fd, .events = POLLIN};
+    if (poll(&readable, 1, 0) <= 0)
+        return CV_OK;
+    ssize_t got = read(self->fd, lines_room(&self->lines, READ_BYTES), READ_BYTES);
+    if (got < 0)
+        return errno == EAGAIN || errno == EINTR ? CV_OK : read_failed(self, err);
+    self->lines.buffer.size += (size_t)got;
+    self->state = got > 0 ? INPUT_FLOWING : INPUT_ENDED;
+    return CV_OK;
+}
+
+static void remember_last(struct input *self, cv_str bytes) {
+    size_t added = bytes.size < sizeof self->last ? bytes.size : sizeof self->last;
+    size_t room = sizeof self->last - added, kept = self->last_size < room ? self->last_size : room;
+    memmove(self->last, self->last + self->last_size - kept, kept);
+    memcpy(self->last + kept, bytes.data + bytes.size - added, added);
+    self->last_size = kept + added;
+}
+
+/* An empty successor does not count: the writer has not moved to it yet. */
+static bool has_successor(const struct input *self) {
+    struct stat info;
+    return stat(self->path, &info) == 0 && info.st_ino != self->identity.inode && info.st_size > 0;
+}
+
+static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_error *err) {
+    char *room = lines_room(&self->lines, READ_BYTES), before[sizeof self->last];
+    ssize_t got = pread(self->fd, room, READ_BYTES, self->next);
+    /* The size would not show a file that was truncated and has grown again since the last read. */
+    ssize_t seen = pread(self->fd, before, self->last_size, self->next - (off_t)self->last_size);
+    if (got < 0 || seen < 0)
+        return read_failed(self, err);
+    if ((size_t)seen != self->last_size || memcmp(before, self->last, self->last_size) != 0) {
+        cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: reading it from its start.", self->path);
+        self->state = INPUT_ENDED;
+    } else if (got > 0) {
+        identity_see(&self->identity, self->next, cv_str_of(room, (size_t)got));
+        remember_last(self, cv_str_of(room, (size_t)got));
+        self->lines.buffer.size += (size_t)got;
+        self->next += got;
+        self->replaced_at = 0;
+        self->state = INPUT_FLOWING;
+    } else if (!has_successor(self)) {
+        self->replaced_at = 0;
+    } else if (self->replaced_at == 0) {
+        self->replaced_at = now;
+    } else if (now - self->replaced_at >= ROTATION_GRACE_MS) {
+        cv_log(task, CV_LOG_INFO, "\"%s\" was rotated: reading the new file.", self->path);
+        self->state = INPUT_ENDED;
+    }
+    return CV_OK;
+}
+
+cv_status input_read(struct input *self, cv_task *task, int64_t now, cv_error *err) {
+    if (self->state == INPUT_ENDED && self->regular) {
+        close(self->fd);
+        self->fd = -1;
+        self->delivered = 0;
+    }
+    self->state = INPUT_IDLE;
+    if (self->fd < 0 && open_file(self, task, err) != CV_OK)
+        return err->status;
+    if (self->fd < 0)
+        return CV_OK;
+    return self->regular ? read_file(self, task, now, err) : read_stream(self, err);
+}
+
+int64_t input_lag(const struct input *self) {
+    struct stat info;
+    int64_t taken = self->lines.position + (int64_t)self->lines.start;
+    bool known = self->regular && self->fd >= 0 && fstat(self->fd, &info) == 0;
+    return known && info.st_size > taken ? info.st_size - taken : 0;
+}
+
+void input_close(struct input *self) {
+    if (self->path && self->fd >= 0)
+        close(self->fd);
+    cv_buffer_free(&self->lines.buffer);
+}

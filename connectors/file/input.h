@@ -1,0 +1,39 @@
+/* input.h - reads a growing file through rotation and truncation, or a stream such as a pipe. */
+#ifndef CONNECTORS_FILE_INPUT_H
+#define CONNECTORS_FILE_INPUT_H
+
+#include "connectors/file/identity.h"
+#include "connectors/file/lines.h"
+
+enum input_state {
+    INPUT_FLOWING,
+    INPUT_IDLE,
+    INPUT_ENDED, /* Nothing will follow what is buffered: take all of it before the next read. */
+};
+
+/* Start it zeroed, then call input_start. */
+struct input {
+    const char *path; /* NULL for standard input. */
+    int fd;           /* -1 while there is no file. */
+    bool regular;
+    bool warned_missing;
+    enum input_state state;
+    struct lines lines;
+    int64_t delivered;   /* Lines that end here or before were delivered by an earlier run. */
+    cv_str stored;       /* The identity that came with `delivered`, until the file is open. */
+    int64_t next;        /* The position to read from. */
+    int64_t replaced_at; /* Since when a newer file waits and this one is quiet; 0 if not. */
+    struct identity identity;
+    char last[256]; /* The bytes before `next`, which a truncation would change. */
+    size_t last_size;
+};
+
+/* Continues after `delivered` bytes of the file whose identity is `stored`, which may be null. */
+void input_start(struct input *self, const char *path, int64_t delivered, cv_str stored);
+/* Reads once into `lines`, without waiting, and sets `state`. `now` is in milliseconds. */
+cv_status input_read(struct input *self, cv_task *task, int64_t now, cv_error *err);
+/* How many bytes of the file are not yet taken as lines. */
+int64_t input_lag(const struct input *self);
+void input_close(struct input *self);
+
+#endif

@@ -1,0 +1,1 @@
+$(call plugin,file,$(call sources,connectors/file),culvert)

@@ -1,0 +1,1 @@
+$(call plugin,topic,$(call sources,connectors/topic),culvert,rdkafka)

@@ -1,0 +1,159 @@
+/* source.c - culvert.TopicSource, which reads topics so that they can be re-encoded or reshaped. */
+#include "connectors/topic/reader.h"
+
+#include <culvert/plugin.h>
+#include <stdio.h>
+
+struct source {
+    cv_list topics;
+    cv_str topic, servers;
+    struct reader *reader;
+};
+
+static const cv_setting settings[] = {
+    {CV_BIND("source.topics", struct source, topics), .required = true, .non_empty = true,
+     .importance = CV_HIGH, .doc = "The topics to read, from their earliest offsets."},
+    {CV_BIND("topic", struct source, topic), .required = true, .non_empty = true,
+     .importance = CV_HIGH, .doc = "The topic to write to."},
+    {CV_BIND("source.bootstrap.servers", struct source, servers), .importance = CV_MEDIUM,
+     .doc = "The cluster to read from. By default, the worker's."},
+    {.name = "source.key.converter",
+     .names_plugin = true,
+     .importance = CV_HIGH,
+     .doc = "Decodes the keys that are read. By default, the worker's key.converter."},
+    {.name = "source.value.converter",
+     .names_plugin = true,
+     .importance = CV_HIGH,
+     .doc = "Decodes the values that are read. By default, the worker's value.converter."},
+    {.name = "source.header.converter",
+     .names_plugin = true,
+     .fallback = "org.apache.kafka.connect.storage.SimpleHeaderConverter",
+     .doc = "Decodes the headers that are read."},
+    {.name = "source.key.converter.", .doc = "Options of source.key.converter."},
+    {.name = "source.value.converter.", .doc = "Options of source.value.converter."},
+    {.name = "source.header.converter.", .doc = "Options of source.header.converter."},
+    {.name = CONSUMER_PREFIX,
+     .doc =
+         "Java consumer settings, over the worker's. Here isolation.level defaults to read_committed, and auto.offset.reset to none, so that a stored offset that is out of range fails the task."},
+};
+
+static cv_status consumer_properties(const struct source *self, cv_task *task,
+                                     cv_config **properties, cv_error *err) {
+    cv_config *overrides = cv_config_subset(cv_task_config(task), CONSUMER_PREFIX);
+    if (self->servers.size > 0)
+        cv_config_set(overrides, "bootstrap.servers", self->servers.data);
+    cv_status status = cv_task_client_config(task, CV_CONSUMER, overrides, properties, err);
+    if (status == CV_OK) {
+        if (!cv_config_get(overrides, "auto.offset.reset"))
+            cv_config_set(*properties, "auto.offset.reset", "error");
+        /* A copy of an aborted record would look committed. */
+        if (!cv_config_get(overrides, "isolation.level"))
+            cv_config_set(*properties, "isolation.level", "read_committed");
+        cv_config_set(*properties, "group.id", NULL);
+        cv_config_set(*properties, "allow.auto.create.topics", "false");
+        cv_config_set(*properties, "enable.partition.eof", "true");
+    }
+    cv_config_free(overrides);
+    return status;
+}
+
+static cv_status source_validate(const void *state, cv_task *task, cv_error *err) {
+    const struct source *self = state;
+    const cv_config *config = cv_task_config(task);
+    /* A transform may send the records elsewhere, and other servers may be another cluster. */
+    bool may_leave = self->servers.size > 0 ||
+                     cv_config_get(config, CONSUMER_PREFIX "bootstrap.servers") ||
+                     cv_config_get(config, "producer.override.bootstrap.servers") ||
+                     cv_cstr(cv_config_get(config, "transforms")).size > 0;
+    for (size_t i = 0; i < self->topics.count; i++) {
+        cv_str name = self->topics.items[i];
+        if (!cv_topic_is_valid(name))
+            cv_task_refuse(task, "source.topics", "\"%s\" is not a valid topic name", name.data);
+        else if (cv_str_equal(name, self->topic) && !may_leave)
+            cv_task_refuse(
+                task, "topic",
+                "\"%s\" is also in source.topics, so its records would be copied for ever",
+                name.data);
+    }
+    return CV_OK;
+}
+
+static cv_status source_start(void *state, cv_task *task, cv_error *err) {
+    struct source *self = state;
+    int64_t task_count = 1;
+    cv_str_to_int64(cv_cstr(cv_config_get(cv_task_config(task), "tasks.max")), &task_count);
+    cv_config *properties = NULL;
+    if (cv_task_decode(task, "source.", err) != CV_OK ||
+        consumer_properties(self, task, &properties, err) != CV_OK)
+        return err->status;
+    self->reader = reader_open(task, self->topics, (int32_t)task_count, properties, err);
+    cv_config_free(properties);
+    return self->reader ? CV_OK : err->status;
+}
+
+static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
+    struct source *self = state;
+    return reader_poll(self->reader, self->topic, batch, err);
+}
+
+static void source_stop(void *state, cv_task *task) {
+    struct source *self = state;
+    reader_close(self->reader);
+}
+
+/* Each task picks its own partitions, and needs only to know how many tasks share them. */
+static cv_status source_plan(void *state, cv_task *task, int max_tasks, cv_plan *plan,
+                             cv_error *err) {
+    char count[16];
+    snprintf(count, sizeof count, "%d", max_tasks);
+    for (int i = 0; i < max_tasks; i++)
+        cv_config_set(cv_plan_add(plan), "tasks.max", count);
+    return CV_OK;
+}
+
+static cv_status source_alter_offsets(cv_task *task, const cv_offset *offsets, size_t count,
+                                      bool *managed, cv_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        int64_t next;
+        if (offsets[i].offset.type == CV_NULL) /* Anything may be removed. */
+            continue;
+        if (reader_parse_offset(offsets[i].offset, &next, err) != CV_OK)
+            return err->status;
+        const cv_value *topic = cv_map_get(offsets[i].partition, cv_cstr("topic"));
+        const cv_value *number = cv_map_get(offsets[i].partition, cv_cstr("partition"));
+        if (!topic || topic->type != CV_STRING || !number || number->type != CV_INT64 ||
+            number->as.integer < 0 || offsets[i].partition.size != 2) {
+            cv_fail(err, CV_ERR_CONFIG, "the partition does not name one partition of a topic");
+            return cv_hint(err, "Give it as {\"topic\": NAME, \"partition\": NUMBER}.");
+        }
+    }
+    *managed = true;
+    return CV_OK;
+}
+
+static cv_status source_capabilities(cv_task *task, uint32_t *flags, cv_error *err) {
+    *flags = CV_EXACTLY_ONCE;
+    return CV_OK;
+}
+
+static const cv_connector connector = {
+    .abi = CV_ABI(connector),
+    .task_class = "culvert.TopicSourceTask",
+    .plan = source_plan,
+    .alter_offsets = source_alter_offsets,
+    .capabilities = source_capabilities,
+};
+
+static const cv_source topic_source = {
+    .plugin = {.abi = CV_ABI(source),
+               .name = "culvert.TopicSource",
+               .version = CV_VERSION,
+               .settings = CV_SETTINGS(settings),
+               .state_size = sizeof(struct source),
+               .validate = source_validate},
+    .connector = &connector,
+    .start = source_start,
+    .poll = source_poll,
+    .stop = source_stop,
+};
+CV_EXPORT_PLUGINS(&topic_source.plugin)
