@@ -1,0 +1,1 @@
+$(call plugin,json,$(call sources,converters/json),culvert)

@@ -1,0 +1,1 @@
+include $(sort $(wildcard tests/integration/*/rules.mk))
