@@ -2,6 +2,7 @@
 #include "worker/rest/rest.h"
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
+#include "worker/rest/auth.h"
 #include "worker/rest/routes.h"
 #include "worker/rest/server.h"
 #include "worker/rest/settings.h"
@@ -22,17 +23,17 @@ struct rest {
     const char *worker_id;
 };
 
-static cv_status add_servers(struct rest *rest, const char *setting, cv_list urls, unsigned parts,
-                             cv_error *err) {
+static cv_status add_servers(struct rest *rest, const cv_config *all, const char *setting,
+                             cv_list urls, unsigned parts, cv_error *err) {
     for (size_t i = 0; i < urls.count; i++) {
         struct server *server = &rest->servers[rest->server_count++];
         server->service = &rest->service;
         server->parts = parts;
         if (listener_parse(rest->arena, setting, urls.items[i], &server->listener, err) != CV_OK)
             return err->status;
-        if (server->listener.secure || rest->config.extensions.count)
-            return cv_fail(err, CV_ERR_CONFIG,
-                           "HTTPS and rest.extension.classes are not supported");
+        if (server->listener.secure &&
+            tls_load(all, setting, rest->arena, &server->tls, err) != CV_OK)
+            return err->status;
         if (listener_bind(&server->listener, err) != CV_OK)
             return err->status;
     }
@@ -75,6 +76,7 @@ static cv_status configure(struct rest *rest, const cv_config *all, cv_error *er
     struct rest_config *config = &rest->config;
     struct service *service = &rest->service;
     if (cv_settings_bind(rest_settings(), all, rest->arena, config, err) != CV_OK ||
+        auth_load(config, rest->arena, &service->users, err) != CV_OK ||
         header_rules_parse(rest->arena, config->response_headers, &service->header_rules, err) !=
             CV_OK)
         return err->status;
@@ -82,14 +84,15 @@ static cv_status configure(struct rest *rest, const cv_config *all, cv_error *er
         cv_arena_zero(rest->arena, config->listeners.count + config->admin_listeners.count,
                       sizeof *rest->servers);
     unsigned parts = cv_config_get(all, "admin.listeners") ? API_MAIN : API_MAIN | API_ADMIN;
-    if (add_servers(rest, "listeners", config->listeners, parts, err) != CV_OK ||
-        add_servers(rest, "admin.listeners", config->admin_listeners, API_ADMIN, err) != CV_OK)
+    if (add_servers(rest, all, "listeners", config->listeners, parts, err) != CV_OK ||
+        add_servers(rest, all, "admin.listeners", config->admin_listeners, API_ADMIN, err) != CV_OK)
         return err->status;
     service->max_connections = config->max_connections;
     service->browsers = (struct browser_policy){
         .origins = config->allowed_origins,
         .methods = config->allowed_methods,
         .hosts = own_hosts(rest),
+        .authenticated = service->users != NULL,
     };
     rest->worker_id = choose_worker_id(rest);
     return CV_OK;

@@ -2,6 +2,7 @@
 #include "worker/rest/server.h"
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
+#include "worker/rest/auth.h"
 #include "worker/rest/body.h"
 #include "worker/rest/routes.h"
 #include <microhttpd.h>
@@ -29,7 +30,13 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
         if (!*surplus)
             server->connections--;
-    } else if (server->connections < server->service->max_connections) {
+        return;
+    }
+    if (server->listener.secure)
+        tls_prepare(
+            &server->tls,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+    if (server->connections < server->service->max_connections) {
         server->connections++;
     } else {
         *surplus = server;
@@ -105,6 +112,8 @@ static bool screen(const struct server *server, struct MHD_Connection *connectio
         return true;
     }
     browsers_screen(&service->browsers, exchange);
+    if (service->users && !exchange->status)
+        auth_screen(service->users, exchange);
     const char *length = request_header(exchange, "Content-Length");
     if (!length || strtoull(length, NULL, 10) <= BODY_MAX_BYTES)
         return false;
@@ -152,13 +161,26 @@ cv_status server_start(struct server *server, cv_error *err) {
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
         {MHD_OPTION_END, 0, NULL},
     };
-    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
-    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
-                                      options, MHD_OPTION_END);
-    if (!server->daemon)
-        return cv_fail(err, CV_ERR_FATAL, "the REST server could not start on port %d",
-                       server->listener.port);
-    return CV_OK;
+    const struct tls *tls = &server->tls;
+    const struct MHD_OptionItem tls_options[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)tls->certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)tls->key},
+        {MHD_OPTION_HTTPS_MEM_TRUST, 0, (void *)tls->ca},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)tls->priorities},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    bool secure = server->listener.secure;
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+                     (secure ? MHD_USE_TLS : 0);
+    server->daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                         secure ? MHD_OPTION_ARRAY : MHD_OPTION_END, tls_options, MHD_OPTION_END);
+    if (server->daemon)
+        return CV_OK;
+    server->listener.socket = -1; /* The library may have closed it. */
+    cv_fail(err, CV_ERR_FATAL, "the REST server could not start on port %d", server->listener.port);
+    return cv_hint(err, secure ? "Check that the key store's key belongs to its certificate."
+                               : "Check the limits on threads and open files.");
 }
 
 void server_quiesce(struct server *server) {

@@ -6,12 +6,14 @@
 #include "worker/rest/browsers.h"
 #include "worker/rest/header_rules.h"
 #include "worker/rest/listener.h"
+#include "worker/rest/tls.h"
 #include <stdatomic.h>
 
 /* What all servers share. Only the counter changes once they run. */
 struct service {
     struct herder *herder;
     struct browser_policy browsers;
+    const cv_config *users; /* NULL when no password is needed. */
     struct header_rule *header_rules;
     int max_connections;  /* Of each server. */
     atomic_int answering; /* Requests that have arrived whole, and whose reply is not yet sent. */
@@ -20,6 +22,7 @@ struct service {
 struct server {
     struct service *service;
     struct listener listener;
+    struct tls tls; /* If the listener is secure. */
     unsigned parts; /* Of the API: see routes.h. */
     struct MHD_Daemon *daemon;
     atomic_int connections;
