@@ -1,0 +1,1 @@
+$(call library,culvert-http,$(call sources,plugins/sdk/http),culvert-net culvert,libcurl)

@@ -1,0 +1,1 @@
+$(call library,culvert-registry,$(call sources,plugins/sdk/registry),culvert-http culvert-net culvert,jansson)
