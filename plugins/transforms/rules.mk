@@ -1,0 +1,1 @@
+$(call plugin,transforms,$(call sources,plugins/transforms),culvert)
