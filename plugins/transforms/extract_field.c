@@ -1,5 +1,5 @@
 /* extract_field.c - ExtractField: replaces a key or a value with one of its fields. */
-#include "path.h"
+#include <culvert/path.h>
 
 struct extract_field {
     struct step step;

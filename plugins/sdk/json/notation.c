@@ -41,7 +41,7 @@ static bool read_fields(struct json_reader *reader, cv_schema *draft) {
         read = read_schema(reader, &field) &&
                (field.name.data || json_fail(reader, "a struct's field has no \"field\" name"));
         if (!read) {
-            json_path_index(&reader->path, fields.size / sizeof field);
+            cv_path_index(&reader->path, fields.size / sizeof field);
             break;
         }
         cv_buffer_add(&fields, cv_str_of(&field, sizeof field));
@@ -154,7 +154,7 @@ static bool add_default(struct json_reader *reader, struct description *found,
     const uint32_t *after = reader->token;
     json_seek(reader, found->default_at);
     if (!json_read_value(reader, *schema, &found->draft.default_value))
-        return json_path_field(&reader->path, cv_cstr("default"));
+        return cv_path_field(&reader->path, cv_cstr("default"));
     json_seek(reader, after);
     return intern(reader, &found->draft, schema);
 }
@@ -170,7 +170,7 @@ static bool read_schema(struct json_reader *reader, cv_field *field) {
         if (!json_name(reader, &name))
             return false;
         if (!read_member(reader, name, &found))
-            return json_path_field(&reader->path, name);
+            return cv_path_field(&reader->path, name);
     }
     field->name = found.field;
     return json_leave(reader, '}') && set_type(reader, &found) &&

@@ -75,7 +75,7 @@ static bool read_array(struct json_reader *reader, const cv_schema *items, cv_va
         cv_value item;
         size_t index = height(reader) - base;
         if (!read_value(reader, items, &item))
-            return json_path_index(&reader->path, index);
+            return cv_path_index(&reader->path, index);
         push(reader, &item);
     }
     const cv_value *values = pop_to_arena(reader, base, &count);
@@ -94,8 +94,8 @@ static bool read_object(struct json_reader *reader, const cv_schema *values, cv_
             return false;
         /* Under a schema the keys are data, which no message shows. */
         if (!read_value(reader, values, &value))
-            return values ? json_path_index(&reader->path, index)
-                          : json_path_field(&reader->path, name);
+            return values ? cv_path_index(&reader->path, index)
+                          : cv_path_field(&reader->path, name);
         cv_value key = string_value(name);
         push(reader, &key);
         push(reader, &value);
@@ -127,7 +127,7 @@ static bool read_pairs(struct json_reader *reader, const cv_schema *schema, cv_v
         return false;
     JSON_EACH(reader, ']') {
         if (!read_pair(reader, schema))
-            return json_path_index(&reader->path, index);
+            return cv_path_index(&reader->path, index);
         index++;
     }
     cv_value *pairs = pop_to_arena(reader, base, &count);
@@ -166,7 +166,7 @@ static bool read_struct(struct json_reader *reader, const cv_schema *schema, cv_
         ptrdiff_t at = find_field(schema, name, guess);
         if (!(at < 0 ? json_skip(reader)
                      : read_value(reader, schema->fields[at].schema, &fields[at])))
-            return json_path_field(&reader->path, name);
+            return cv_path_field(&reader->path, name);
         guess = at < 0 ? guess : (size_t)at + 1;
     }
     if (!json_leave(reader, '}'))
@@ -175,7 +175,7 @@ static bool read_struct(struct json_reader *reader, const cv_schema *schema, cv_
     for (size_t i = 0; i < schema->field_count; i++)
         if (fields[i].type == ABSENT &&
             !read_null(reader, schema->fields[i].schema, true, &fields[i]))
-            return json_path_field(&reader->path, schema->fields[i].name);
+            return cv_path_field(&reader->path, schema->fields[i].name);
     *row = cv_container(CV_STRUCT, fields, schema->field_count);
     return true;
 }

@@ -36,7 +36,7 @@ static uint32_t find_escape(const struct json_reader *reader, uint32_t from) {
 bool json_open(struct json_reader *reader, cv_json *json, cv_str text, cv_arena *arena,
                cv_error *err) {
     reader->err = err;
-    json_path_clear(&reader->path);
+    cv_path_clear(&reader->path);
     if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
         text = cv_str_of(text.data + 3, text.size - 3);
     if (text.size == 0)
@@ -69,7 +69,7 @@ bool json_open(struct json_reader *reader, cv_json *json, cv_str text, cv_arena 
 cv_status json_close(struct json_reader *reader, bool read) {
     if (read && (*reader->token == reader->size || json_expected(reader, "nothing more")))
         return CV_OK;
-    return json_path_report(&reader->path, reader->err);
+    return cv_path_report(&reader->path, reader->err);
 }
 
 bool json_fail(struct json_reader *reader, const char *format, ...) {

@@ -5,8 +5,8 @@
 #ifndef CULVERT_SDK_JSON_SCAN_H
 #define CULVERT_SDK_JSON_SCAN_H
 
-#include "path.h"
 #include "state.h"
+#include <culvert/path.h>
 
 struct json_reader {
     const uint32_t *token; /* Offset of the next token. */
@@ -19,7 +19,7 @@ struct json_reader {
     cv_json *json;
     cv_arena *arena;
     cv_error *err;
-    struct json_path path;
+    cv_path path;
 };
 
 struct json_number {

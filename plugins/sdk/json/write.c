@@ -1,7 +1,7 @@
 /* write.c - values to JSON text, with a schema or without. */
-#include "path.h"
 #include "plan.h"
 #include "state.h"
+#include <culvert/path.h>
 
 #include <culvert/text.h>
 #include <math.h>
@@ -11,7 +11,7 @@ struct writer {
     cv_error *err;
     uint32_t flags;
     int depth;
-    struct json_path path;
+    cv_path path;
 };
 
 /* `node` is NULL for schemaless data. */
@@ -77,7 +77,7 @@ static bool write_array(struct writer *writer, const struct json_node *node, cv_
         if (i > 0)
             cv_buffer_add_byte(writer->out, ',');
         if (!write_value(writer, items, &array.as.items[i]))
-            return json_path_index(&writer->path, i);
+            return cv_path_index(&writer->path, i);
     }
     cv_buffer_add_byte(writer->out, ']');
     return true;
@@ -88,10 +88,10 @@ static bool write_pairs(struct writer *writer, const struct json_node *node, cv_
     for (size_t i = 0; i < map.size; i++) {
         cv_buffer_add_cstr(writer->out, i > 0 ? ",[" : "[");
         if (!write_value(writer, node ? node->keys : NULL, &map.as.items[2 * i]))
-            return json_path_index(&writer->path, i);
+            return cv_path_index(&writer->path, i);
         cv_buffer_add_byte(writer->out, ',');
         if (!write_value(writer, node ? node->values : NULL, &map.as.items[2 * i + 1]))
-            return json_path_index(&writer->path, i);
+            return cv_path_index(&writer->path, i);
         cv_buffer_add_byte(writer->out, ']');
     }
     cv_buffer_add_byte(writer->out, ']');
@@ -108,12 +108,12 @@ static bool write_object(struct writer *writer, const struct json_node *node, cv
         if (key->type != CV_STRING)
             return refuse(writer, "a key of the map is null or not a string");
         if (!write_string(writer, key))
-            return json_path_index(&writer->path, i);
+            return cv_path_index(&writer->path, i);
         cv_buffer_add_byte(writer->out, ':');
         /* Under a schema the keys are data, which no message shows. */
         if (!write_value(writer, values, key + 1))
-            return node ? json_path_index(&writer->path, i)
-                        : json_path_field(&writer->path, cv_value_str(*key));
+            return node ? cv_path_index(&writer->path, i)
+                        : cv_path_field(&writer->path, cv_value_str(*key));
     }
     cv_buffer_add_byte(writer->out, '}');
     return true;
@@ -143,7 +143,7 @@ static bool write_struct(struct writer *writer, const struct json_node *node, cv
     for (size_t i = 0; i < row.size; i++) {
         write_label(writer->out, node->members[i].label);
         if (!write_value(writer, node->members[i].node, &row.as.items[i]))
-            return json_path_field(&writer->path, node->schema->fields[i].name);
+            return cv_path_field(&writer->path, node->schema->fields[i].name);
     }
     cv_buffer_add_byte(writer->out, '}');
     return true;
@@ -228,11 +228,11 @@ cv_status cv_json_write(cv_json *json, const cv_schema *schema, cv_value value, 
     writer.err = err;
     writer.flags = json->flags;
     writer.depth = 0;
-    json_path_clear(&writer.path);
+    cv_path_clear(&writer.path);
 
     size_t start = out->size;
     if (write_value(&writer, schema ? json_plan_find(json->plans, schema) : NULL, &value))
         return CV_OK;
     out->size = start;
-    return json_path_report(&writer.path, err);
+    return cv_path_report(&writer.path, err);
 }

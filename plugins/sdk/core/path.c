@@ -1,9 +1,9 @@
 /* path.c - the paths in error messages, such as items[2].price. */
-#include "path.h"
+#include <culvert/path.h>
 
 #include <stdio.h>
 
-static bool prepend(struct json_path *path, const char *mark, cv_str step) {
+static bool prepend(cv_path *path, const char *mark, cv_str step) {
     size_t size = strlen(mark) + step.size;
     path->cut = path->cut || size > sizeof path->text - path->size;
     if (path->cut)
@@ -18,15 +18,15 @@ static bool prepend(struct json_path *path, const char *mark, cv_str step) {
     return false;
 }
 
-bool json_path_field(struct json_path *path, cv_str name) { return prepend(path, ".", name); }
+bool cv_path_field(cv_path *path, cv_str name) { return prepend(path, ".", name); }
 
-bool json_path_index(struct json_path *path, size_t index) {
+bool cv_path_index(cv_path *path, size_t index) {
     char step[24];
     snprintf(step, sizeof step, "[%zu]", index);
     return prepend(path, "", cv_cstr(step));
 }
 
-cv_status json_path_report(const struct json_path *path, cv_error *err) {
+cv_status cv_path_report(const cv_path *path, cv_error *err) {
     if (path->size == 0)
         return err->status;
     cv_str steps = cv_str_of(path->text + sizeof path->text - path->size, path->size);
