@@ -8,6 +8,8 @@
 /* A value shorter than this is hidden only where it stands as a word of its own: otherwise a
  * provider that gives "1" or "on" would make every message unreadable. */
 #define SHORT_SECRET 6
+#define LONG_START 100
+#define SHORT_START 20
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *known; /* {value: placeholder} */
@@ -30,6 +32,11 @@ static bool stands_alone(const char *text, const char *at, size_t size) {
     return (at == text || !isalnum((unsigned char)at[-1])) && !isalnum((unsigned char)at[size]);
 }
 
+/* Messages cut long values, and are cut themselves, so the start of a secret is hidden too. */
+static bool is_cut_short(const char *at, size_t size) {
+    return size >= LONG_START || (size >= SHORT_START && !at[size]);
+}
+
 /* The length of the longest secret that starts at `at`, and what to show for it. A placeholder
  * stands for itself, so that text can pass through twice. */
 static size_t match(const char *text, const char *at, const char **shown) {
@@ -41,9 +48,12 @@ static size_t match(const char *text, const char *at, const char **shown) {
         for (size_t i = 0; i < CV_COUNT(candidates); i++) {
             if (!candidates[i] || *candidates[i] != *at)
                 continue;
-            size_t size = strlen(candidates[i]);
-            if (size > longest && strncmp(at, candidates[i], size) == 0 &&
-                (size >= SHORT_SECRET || stands_alone(text, at, size))) {
+            size_t size = 0;
+            while (at[size] && at[size] == candidates[i][size])
+                size++;
+            bool found = candidates[i][size] ? i == 0 && is_cut_short(at, size)
+                                             : size >= SHORT_SECRET || stands_alone(text, at, size);
+            if (found && size > longest) {
                 longest = size;
                 *shown = json_string_value(placeholder);
             }

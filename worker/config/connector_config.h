@@ -3,6 +3,7 @@
 #ifndef WORKER_CONFIG_CONNECTOR_CONFIG_H
 #define WORKER_CONFIG_CONNECTOR_CONFIG_H
 
+#include "worker/config/faults.h"
 #include "worker/config/worker_config.h"
 #include <culvert/plugin.h>
 
@@ -36,6 +37,8 @@ struct connector_config {
     struct choice key_converter, value_converter, header_converter;
     struct step *steps;
     size_t step_count;
+    struct choice *predicates; /* One for each of predicate_aliases, used by a step or not. */
+    cv_list predicate_aliases;
 
     int32_t tolerance;
     int64_t retry_timeout_ms, retry_delay_max_ms;
@@ -51,6 +54,12 @@ struct connector_config {
 /* Resolves placeholders and finds every plugin. NULL with a CONFIG error. */
 struct connector_config *connector_config_new(const struct site *site, const cv_config *raw,
                                               bool trusted, cv_error *err);
+/* The same, but it goes on after a mistake and records each. A plugin that was not found is NULL.
+ * Without the connector's own, nothing else is looked at. */
+struct connector_config *connector_config_review(const struct site *site, const cv_config *raw,
+                                                 bool trusted, struct faults *faults);
+/* Whether the connector has a Kafka client in this role: CV_PRODUCER, CV_CONSUMER or CV_ADMIN. */
+bool connector_uses_client(const struct connector_config *config, int role);
 void connector_config_free(struct connector_config *config);
 
 /* The converter for `part` that `config` names under <prefix>key.converter and so on, or else the

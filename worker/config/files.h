@@ -11,5 +11,7 @@ cv_status worker_file_read(const char *path, cv_config **config, cv_error *err);
 /* Reads a flat JSON map, the body of a create request, or properties. */
 cv_status connector_file_read(const char *path, cv_config **config, enum target_state *initial,
                               cv_error *err);
+/* "path: line N" for the place where a properties file sets `key`, or else the path. Free it. */
+char *worker_file_locate(const char *path, const char *key);
 
 #endif

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 struct worker_config {
-    cv_config *all; /* Every key, with placeholders resolved. */
+    cv_config *all; /* Every key, with placeholders resolved. header.converter is always there. */
     cv_arena *arena;
     char *file; /* The properties file that they came from. */
 
@@ -26,6 +26,8 @@ struct site {
     const json_t *connector_files; /* The paths given on the command line after the worker's. */
 };
 
+/* The table of the settings above. REST's and the Kafka clients' are their own. */
+cv_settings worker_settings(void);
 /* The worker's plugin.path alone, which is needed before placeholders can be resolved. */
 cv_list worker_plugin_path(const cv_config *raw, cv_arena *arena);
 /* Copies `resolved`. NULL with a CONFIG error that names the file and the setting. */

@@ -3,9 +3,10 @@
 #ifndef WORKER_REST_BODY_H
 #define WORKER_REST_BODY_H
 
+#include "worker/base/user_json.h"
 #include "worker/rest/exchange.h"
 
-enum { BODY_MAX_BYTES = 4 << 20, BODY_MAX_DEPTH = 32 };
+enum { BODY_MAX_BYTES = 4 << 20, BODY_MAX_DEPTH = USER_JSON_MAX_DEPTH };
 
 enum body_numbers {
     NUMBERS_AS_NUMBERS,

@@ -1,0 +1,1 @@
+$(call plugin,providers,$(call sources,plugins/providers),culvert)

@@ -1,0 +1,104 @@
+/* worker_check.c - the checks of the worker's file that need plugins or the Kafka library. */
+#include "worker/catalog/catalog.h"
+#include "worker/config/choice.h"
+#include "worker/config/files.h"
+#include "worker/config/placeholders.h"
+#include "worker/config/trial.h"
+#include "worker/config/unused.h"
+#include "worker/rest/rest.h"
+
+#include <stdlib.h>
+
+/* Settings that say nothing to a standalone worker in C: those of distributed mode, which Java's
+ * standalone mode passes over too, and those about Java's class loading and JMX. */
+static const char *const harmless[] = {
+    "group.id",
+    "config.storage.",
+    "status.storage.",
+    "offset.storage.topic",
+    "offset.storage.partitions",
+    "offset.storage.replication.factor",
+    "session.timeout.ms",
+    "heartbeat.interval.ms",
+    "rebalance.timeout.ms",
+    "worker.sync.timeout.ms",
+    "worker.unsync.backoff.ms",
+    "scheduled.rebalance.max.delay.ms",
+    "connect.protocol",
+    "inter.worker.",
+    "exactly.once.source.support",
+    "plugin.discovery",
+    "metrics.",
+    NULL,
+};
+
+static const char *const client_prefixes[] = {
+    [CV_PRODUCER] = "producer.", [CV_CONSUMER] = "consumer.", [CV_ADMIN] = "admin."};
+
+static void check_converters(const struct review *review, const struct trial *trial,
+                             struct known *known) {
+    for (size_t i = 0; i < CV_COUNT(converter_parts); i++) {
+        struct choice choice = choice_of_converter(review, "", converter_parts[i]);
+        trial_run(trial, &choice, converter_parts[i]);
+        known_add_choice(known, &choice);
+    }
+}
+
+static void check_clients(const struct trial *trial, struct known *known) {
+    known_add_names(known, "", client_setting_names(CV_ADMIN));
+    for (int role = CV_PRODUCER; role <= CV_ADMIN; role++) {
+        struct client_request request = trial_client(trial, role, NULL);
+        cv_config *properties = NULL;
+        cv_error err;
+        if (client_translate(&request, &properties, &err) != CV_OK)
+            faults_add(trial->faults, client_prefixes[role], &err);
+        cv_config_free(properties);
+        known_add_names(known, client_prefixes[role], client_setting_names(role));
+    }
+}
+
+static void know_providers(const struct review *review, struct known *known) {
+    known_add(known, "", PROVIDED_FILES_PREFIX);
+    known_explain(known, "config.providers.", "its name is not listed in config.providers.");
+    cv_list names = review->site->worker->config_providers;
+    for (size_t i = 0; i < names.count; i++) {
+        cv_arena *arena = review->arena;
+        const char *prefix = cv_str_format(arena, "config.providers.%s.", names.items[i].data).data;
+        const char *setting = cv_str_format(arena, "%sclass", prefix).data;
+        const char *options = cv_str_format(arena, "%sparam.", prefix).data;
+        known_add(known, "", setting);
+        known_explain(known, prefix, "");
+        const cv_plugin *plugin = cv_config_get(review->config, setting)
+                                      ? plugin_choose(review, KIND(CV_KIND_provider), setting, "")
+                                      : NULL;
+        if (plugin && plugin->settings.rows)
+            known_add_table(known, options, plugin->settings);
+        else if (plugin)
+            known_add(known, "", options);
+    }
+}
+
+cv_status worker_config_check(const struct site *site, cv_error *err) {
+    const struct worker_config *worker = site->worker;
+    struct faults faults = {0};
+    struct review review = {site, worker->all, cv_arena_new(), &faults};
+    struct trial trial = {.site = site, .trusted = true, .faults = &faults};
+    struct known *known = known_new();
+    known_add_table(known, "", worker_settings());
+    known_add_table(known, "", rest_settings());
+    known_add_names(known, "", harmless);
+    check_converters(&review, &trial, known);
+    check_clients(&trial, known);
+    know_providers(&review, known);
+
+    char *place = faults.first ? worker_file_locate(worker->file, faults.first->key) : NULL;
+    cv_status status = faults_close(&faults, err);
+    if (status == CV_OK)
+        known_warn(known, worker->all, worker->file, true);
+    else
+        cv_wrap(err, "%s", place);
+    free(place);
+    known_free(known);
+    cv_arena_free(review.arena);
+    return status;
+}
