@@ -1,0 +1,18 @@
+/* civil.h - what the library's files share about calendars. */
+#ifndef CULVERT_SDK_CORE_CIVIL_H
+#define CULVERT_SDK_CORE_CIVIL_H
+
+#include <culvert/text.h>
+
+static inline int64_t floor_divide(int64_t dividend, int64_t divisor) {
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+static inline int64_t floor_modulo(int64_t dividend, int64_t divisor) {
+    return dividend % divisor + (dividend % divisor < 0 ? divisor : 0);
+}
+
+/* As java.util.Date counts: in the Julian calendar before October 1582. */
+cv_civil civil_from_days_as_java(int64_t days);
+
+#endif
