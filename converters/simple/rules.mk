@@ -1,0 +1,1 @@
+$(call plugin,simple,$(call sources,converters/simple),culvert)
