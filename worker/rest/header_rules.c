@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <time.h>
 
+#define MAX_OFFSET_MS (INT64_C(1000) * 365 * 24 * 3600 * 1000) /* A year must fit four digits. */
+
 static const struct action {
     const char *name;
     bool replaces;
@@ -67,7 +69,9 @@ static bool parse_rule(cv_arena *arena, const char *text, struct header_rule *ru
         return false;
     rule->name = cv_str_copy(arena, name).data;
     rule->value = cv_str_copy(arena, value).data;
-    return !rule->action->dated || cv_str_to_int64(value, &rule->offset_ms);
+    return !rule->action->dated ||
+           (cv_str_to_int64(value, &rule->offset_ms) && rule->offset_ms > -MAX_OFFSET_MS &&
+            rule->offset_ms < MAX_OFFSET_MS);
 }
 
 cv_status header_rules_parse(cv_arena *arena, cv_str text, struct header_rule **rules,
