@@ -85,8 +85,8 @@ static cv_status finish_last_line(struct sink *self, cv_error *err) {
     take_turn(self->fd);
     int reader = open(self->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char last = '\n';
-    bool unfinished = reader >= 0 && lseek(reader, -1, SEEK_END) >= 0 &&
-                      read(reader, &last, 1) == 1 && last != '\n';
+    bool unfinished =
+        reader >= 0 && pread(reader, &last, 1, lseek(reader, 0, SEEK_END) - 1) == 1 && last != '\n';
     cv_status status = unfinished ? append(self, cv_cstr("\n"), err) : CV_OK;
     if (reader >= 0)
         close(reader);

@@ -91,8 +91,9 @@ static cv_status start_new_partitions(struct reader *self, struct topic *topic, 
                                       cv_error *err) {
     if (count <= topic->partition_count)
         return CV_OK;
-    if (!topic->handle &&
-        !(topic->handle = rd_kafka_topic_new(self->kafka, topic->name.data, NULL)))
+    if (!topic->handle)
+        topic->handle = rd_kafka_topic_new(self->kafka, topic->name.data, NULL);
+    if (!topic->handle)
         return cv_fail(err, CV_ERR_FATAL, "could not open topic \"%s\": %s", topic->name.data,
                        rd_kafka_err2str(rd_kafka_last_error()));
     topic->partitions = cv_realloc(topic->partitions, (size_t)count, sizeof *topic->partitions);
