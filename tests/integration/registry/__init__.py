@@ -8,7 +8,7 @@ The real registry is shared, so give topics and record names unique names.
 """
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from urllib.parse import quote
 
 import pytest
@@ -60,20 +60,26 @@ class Registry:
             return False
 
 
+@contextmanager
+def launch_registry(folder):
+    port = free_port()
+    real = Registry(f"http://127.0.0.1:{port}/apis/ccompat/v6")
+    process = Process(folder / "registry.log").spawn([LAUNCHER, port])
+    try:
+        process.wait_for(real.ready, "the schema registry", 3 * DEADLINE)
+        yield real
+    finally:
+        process.close()
+
+
 @pytest.fixture(scope="session")
 def registry(tmp_path_factory):
     """Apicurio Registry, through its Confluent-compatible API."""
     if url := os.environ.get("CULVERT_TEST_REGISTRY"):
         yield Registry(url)
         return
-    port = free_port()
-    real = Registry(f"http://127.0.0.1:{port}/apis/ccompat/v6")
-    process = Process(tmp_path_factory.mktemp("registry") / "log").spawn([LAUNCHER, port])
-    try:
-        process.wait_for(real.ready, "the schema registry", 3 * DEADLINE)
+    with launch_registry(tmp_path_factory.mktemp("registry")) as real:
         yield real
-    finally:
-        process.close()
 
 
 @pytest.fixture

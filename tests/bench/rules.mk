@@ -1,0 +1,7 @@
+$(call program,bench/bare,tests/bench/bare.c,,rdkafka)
+
+$(BUILD)/bench/classes/bench/TopicSource.class: tests/bench/TopicSource.java
+	$(call quiet,JAVAC,$<) javac -proc:none -cp "$$(scripts/java-kafka/java-kafka classpath)" \
+		-d $(BUILD)/bench/classes $<
+
+BENCH_PARTS := $(BUILD)/bench/bare $(BUILD)/bench/classes/bench/TopicSource.class
