@@ -19,6 +19,8 @@ one record's, such as a bad setting or an outage, raises Failed.
 
 Both programs answer each line of JSON with one. {"config", "sink"} replaces the pipeline and
 {"records"} runs a batch; the answer is {}, {"records"} or {"failed"}. Bytes are in base64.
+
+PYTEST_DONT_REWRITE, since tests import this before pytest does.
 """
 
 import base64

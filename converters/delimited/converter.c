@@ -1,0 +1,142 @@
+/* converter.c - culvert.DelimitedConverter: its settings and its life. */
+#include "delimited.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define CACHED_SCHEMAS 1000
+#define BIND(key, field) CV_BIND(key, struct delimited, field)
+
+static const cv_setting settings[] = {
+    {BIND("columns", columns), .importance = CV_HIGH,
+     .doc =
+         "The names of the columns, in order. With them a row is read as a struct of optional strings, and without them as an array. Structs and maps are written in this order."},
+    {BIND("delimiter", delimiter), .fallback = ",", .untrimmed = true, .importance = CV_HIGH,
+     .doc = "The text between fields: any characters, or the word tab or space."},
+    {BIND("header", header), .fallback = "none", .choices = CV_CHOICES("none", "skip", "each"),
+     .importance = CV_MEDIUM,
+     .doc =
+         "With skip, a message that spells the names in columns is dropped. With each, every message is a line of names and then a row."},
+    {BIND("quote", quote), .fallback = "\"",
+     .doc = "The character around a field that holds a delimiter or a line break. Empty for none."},
+    {BIND("null.text", null_text), .fallback = "",
+     .doc = "The unquoted text that stands for null. In quotes, it is an ordinary string."},
+    {BIND("trim", trim), .fallback = "false",
+     .doc = "Whether spaces around an unquoted field are dropped when reading."},
+};
+
+/* A tab or a space is hard to see in a file and easy to lose, so each also has a name. */
+static cv_str delimiter_of(cv_str setting) {
+    cv_str visible = cv_str_trim(setting);
+    if (cv_str_is(visible, "\\t") || (visible.size == 3 && !strncasecmp(visible.data, "tab", 3)))
+        return cv_cstr("\t");
+    if (visible.size == 5 && !strncasecmp(visible.data, "space", 5))
+        return cv_cstr(" ");
+    if (visible.size > 0)
+        return visible;
+    while (setting.size > 1 && setting.data[setting.size - 1] == ' ')
+        setting.size--;
+    return setting;
+}
+
+static bool share_a_byte(cv_str a, cv_str b) {
+    for (size_t i = 0; i < a.size; i++)
+        if (memchr(b.data, a.data[i], b.size))
+            return true;
+    return false;
+}
+
+static cv_status converter_validate(const void *state, cv_task *task, cv_error *err) {
+    const struct delimited *self = state;
+    const char *prefix = cv_task_prefix(task);
+    cv_str delimiter = delimiter_of(self->delimiter), breaks = cv_cstr("\r\n");
+    if (delimiter.size == 0 || share_a_byte(delimiter, breaks))
+        cv_task_refuse(
+            task, "delimiter",
+            "%sdelimiter is empty or holds a line break. For a tab or a space, write that word.",
+            prefix);
+    if (self->quote.size > 1 || share_a_byte(self->quote, delimiter))
+        cv_task_refuse(
+            task, "quote",
+            "%squote must be one ASCII character that is not in the delimiter, or empty.", prefix);
+    if (share_a_byte(self->null_text, delimiter) || share_a_byte(self->null_text, self->quote) ||
+        share_a_byte(self->null_text, breaks))
+        cv_task_refuse(task, "null.text",
+                       "%snull.text must not hold the delimiter, the quote or a line break.",
+                       prefix);
+    if (self->header == HEADER_SKIP && self->columns.count == 0)
+        cv_task_refuse(task, "columns",
+                       "%sheader=skip knows a header row by its names. List them in %scolumns.",
+                       prefix, prefix);
+    return CV_OK;
+}
+
+static void release_schema(void *schema) { cv_schema_release(schema); }
+
+static cv_status converter_start(void *state, cv_task *task, cv_error *err) {
+    struct delimited *self = state;
+    self->dialect = (cv_dialect){.delimiter = delimiter_of(self->delimiter),
+                                 .null_text = self->null_text,
+                                 .quote = self->quote.data[0],
+                                 .trim = self->trim};
+    self->prefix = cv_task_prefix(task);
+    self->schemas = cv_cache_new(CACHED_SCHEMAS, release_schema);
+    self->orders = cv_cache_new(CACHED_SCHEMAS, free);
+    self->json = cv_json_new(CV_JSON_NUMERIC_DECIMALS);
+    if (self->columns.count == 0)
+        return CV_OK;
+    self->schema = delimited_schema(self->columns.items, self->columns.count, err);
+    return self->schema ? CV_OK
+                        : cv_fail(err, CV_ERR_CONFIG, "%scolumns: %s", self->prefix, err->message);
+}
+
+static void converter_stop(void *state, cv_task *task) {
+    struct delimited *self = state;
+    cv_schema_release(self->schema);
+    cv_cache_free(self->schemas);
+    cv_cache_free(self->orders);
+    cv_json_free(self->json);
+    cv_buffer_free(&self->cells);
+    cv_buffer_free(&self->text);
+    cv_buffer_free(&self->out);
+}
+
+static cv_status converter_decode(void *state, cv_task *task, cv_arena *arena, const cv_slot *slots,
+                                  size_t count, cv_error *err) {
+    struct delimited *self = state;
+    cv_cache_trim(self->schemas);
+    for (size_t i = 0; i < count; i++) {
+        bool no_data = false;
+        if (delimited_decode(self, slots[i].datum, arena, &no_data, err) != CV_OK)
+            cv_record_fail(slots[i].record, err);
+        else if (no_data && cv_task_part(task) == CV_VALUE) /* As a null, it would delete a key. */
+            cv_record_drop(slots[i].record);
+    }
+    return CV_OK;
+}
+
+static cv_status converter_encode(void *state, cv_task *task, cv_arena *arena, const cv_slot *slots,
+                                  size_t count, cv_error *err) {
+    struct delimited *self = state;
+    cv_cache_trim(self->orders);
+    for (size_t i = 0; i < count; i++)
+        if (delimited_encode(self, slots[i].datum, arena, err) != CV_OK)
+            cv_record_fail(slots[i].record, err);
+    return CV_OK;
+}
+
+static const cv_converter converter = {
+    .plugin = {.abi = CV_ABI(converter),
+               .name = "DelimitedConverter",
+               .version = CV_VERSION,
+               .aliases = CV_ALIASES("culvert.DelimitedConverter"),
+               .settings = CV_SETTINGS(settings),
+               .state_size = sizeof(struct delimited),
+               .validate = converter_validate},
+    .parts = CV_KEY | CV_VALUE,
+    .start = converter_start,
+    .encode = converter_encode,
+    .decode = converter_decode,
+    .stop = converter_stop,
+};
+CV_EXPORT_PLUGINS(&converter.plugin)

@@ -1,0 +1,1 @@
+$(call plugin,delimited,$(call sources,converters/delimited),culvert)

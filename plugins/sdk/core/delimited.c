@@ -1,0 +1,130 @@
+/* delimited.c - splits and quotes delimited text. */
+#include <culvert/delimited.h>
+
+struct cursor {
+    const char *at, *end;
+    const cv_dialect *dialect;
+};
+
+static inline bool is_break(char c) { return c == '\n' || c == '\r'; }
+
+static inline bool at_delimiter(const struct cursor *cursor) {
+    cv_str delimiter = cursor->dialect->delimiter;
+    return *cursor->at == delimiter.data[0] &&
+           (delimiter.size == 1 || ((size_t)(cursor->end - cursor->at) >= delimiter.size &&
+                                    memcmp(cursor->at, delimiter.data, delimiter.size) == 0));
+}
+
+static inline bool at_field_end(const struct cursor *cursor) {
+    return cursor->at == cursor->end || is_break(*cursor->at) || at_delimiter(cursor);
+}
+
+static inline void skip_spaces(struct cursor *cursor) {
+    while (cursor->at < cursor->end && *cursor->at == ' ' && !at_delimiter(cursor))
+        cursor->at++;
+}
+
+static cv_str undouble(cv_str text, char quote, cv_arena *arena) {
+    char *copy = cv_arena_alloc(arena, text.size), *to = copy;
+    for (size_t i = 0; i < text.size; i += text.data[i] == quote ? 2 : 1)
+        *to++ = text.data[i];
+    return cv_str_of(copy, (size_t)(to - copy));
+}
+
+/* Returns what is wrong with the field, or NULL. */
+static const char *read_quoted(struct cursor *cursor, cv_arena *arena, cv_value *field) {
+    char quote = *cursor->at++;
+    const char *start = cursor->at, *close;
+    bool doubled = false;
+    for (;; cursor->at++, doubled = true) {
+        close = memchr(cursor->at, quote, (size_t)(cursor->end - cursor->at));
+        if (!close)
+            return "its quote is never closed";
+        cursor->at = close + 1;
+        if (cursor->at == cursor->end || *cursor->at != quote)
+            break;
+    }
+    cv_str text = cv_str_of(start, (size_t)(close - start));
+    *field = cv_string(doubled ? undouble(text, quote, arena) : text);
+    skip_spaces(cursor);
+    return at_field_end(cursor) ? NULL : "text follows its closing quote";
+}
+
+static cv_value read_bare(struct cursor *cursor, const char *start) {
+    while (!at_field_end(cursor))
+        cursor->at++;
+    cv_str text = cv_str_of(start, (size_t)(cursor->at - start));
+    while (cursor->dialect->trim && text.size > 0 && text.data[text.size - 1] == ' ')
+        text.size--;
+    return cv_str_equal(text, cursor->dialect->null_text) ? cv_null() : cv_string(text);
+}
+
+cv_status cv_delimited_read(const cv_dialect *dialect, cv_str *rest, cv_arena *arena,
+                            cv_buffer *cells, cv_value *row, cv_error *err) {
+    const char *text = rest->data ? rest->data : "";
+    struct cursor cursor = {text, text + rest->size, dialect};
+    size_t count = 0;
+    for (cells->size = 0;; cursor.at += dialect->delimiter.size) {
+        const char *start = cursor.at, *fault = NULL;
+        cv_value field;
+        count++;
+        skip_spaces(&cursor);
+        if (dialect->quote && cursor.at < cursor.end && *cursor.at == dialect->quote)
+            fault = read_quoted(&cursor, arena, &field);
+        else
+            field = read_bare(&cursor, dialect->trim ? cursor.at : start);
+        if (fault)
+            return cv_fail(err, CV_ERR_DATA, "column %zu is malformed: %s", count, fault);
+        cv_buffer_add(cells, cv_str_of(&field, sizeof field));
+        if (cursor.at == cursor.end || is_break(*cursor.at))
+            break;
+    }
+    if (cursor.at < cursor.end && *cursor.at == '\r')
+        cursor.at++;
+    if (cursor.at < cursor.end && *cursor.at == '\n')
+        cursor.at++;
+    *rest = cv_str_of(cursor.at, (size_t)(cursor.end - cursor.at));
+    *row = cv_container(CV_ARRAY, (const cv_value *)cells->data, count);
+    return CV_OK;
+}
+
+static bool needs_quotes(const cv_dialect *dialect, cv_str field) {
+    cv_str delimiter = dialect->delimiter;
+    if (cv_str_equal(field, dialect->null_text))
+        return true;
+    if (dialect->trim && field.size > 0 &&
+        (field.data[0] == ' ' || field.data[field.size - 1] == ' '))
+        return true;
+    if (field.size >= 3 && memcmp(field.data, "\xEF\xBB\xBF", 3) == 0)
+        return true; /* It would be taken for a byte order mark. */
+    for (size_t i = 0; i < field.size; i++) {
+        char c = field.data[i];
+        if (is_break(c) || (c == dialect->quote && c))
+            return true;
+        /* A field that ends with the start of a long delimiter would run into the real one. */
+        size_t left = field.size - i;
+        if (c == delimiter.data[0] && memcmp(field.data + i, delimiter.data,
+                                             left < delimiter.size ? left : delimiter.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool cv_delimited_write(const cv_dialect *dialect, cv_str field, cv_buffer *out) {
+    if (!field.data || !needs_quotes(dialect, field)) {
+        cv_buffer_add(out, field.data ? field : dialect->null_text);
+        return true;
+    }
+    if (!dialect->quote)
+        return false;
+    char *to = cv_buffer_reserve(out, 2 * field.size + 2);
+    *to++ = dialect->quote;
+    for (size_t i = 0; i < field.size; i++) {
+        if (field.data[i] == dialect->quote)
+            *to++ = dialect->quote;
+        *to++ = field.data[i];
+    }
+    *to++ = dialect->quote;
+    out->size = (size_t)(to - out->data);
+    return true;
+}
