@@ -19,7 +19,8 @@ replay-$(1): $(BUILD)/fuzz/$(1)
 	@$$< tests/fuzz/corpus/$(1)/*
 fuzz-$(1):
 	@$$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang-19 CXX=clang++-19 \
-		SAN=fuzzer-no-link,address,undefined LIBFUZZER=-fsanitize=fuzzer $(FUZZ_BUILD)/fuzz/$(1)
+		SAN=fuzzer-no-link,address,undefined LIBFUZZER='-fsanitize=fuzzer -fsanitize-link-c++-runtime' \
+		$(FUZZ_BUILD)/fuzz/$(1)
 	@mkdir -p $(FUZZ_BUILD)/found/$(1)/corpus
 	$(FUZZ_BUILD)/fuzz/$(1) -max_total_time=$$(SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$(FUZZ_BUILD)/found/$(1)/ $(FUZZ_BUILD)/found/$(1)/corpus tests/fuzz/corpus/$(1)

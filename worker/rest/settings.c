@@ -20,7 +20,8 @@ static const cv_setting settings[] = {
      .doc = "Further host names under which a browser may reach a plain HTTP listener. A * stands "
             "for any text. Other tools may use any name."},
     {CV_BIND("rest.max.connections", struct rest_config, max_connections), .fallback = "512",
-     .min = "1", .max = "10000", .doc = "Open connections to one listener, beyond which a request gets a 429."},
+     .min = "1", .max = "10000",
+     .doc = "Open connections to one listener, beyond which a request gets a 429."},
     {CV_BIND("access.control.allow.origin", struct rest_config, allowed_origins), .repeats = true,
      .doc = "Origins whose web pages may call the API, such as https://ui.example.com. A * stands "
             "for any text."},
