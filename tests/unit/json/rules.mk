@@ -1,0 +1,1 @@
+$(call unit_test,json,converters/json/envelope.c,,jansson)
