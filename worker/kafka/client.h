@@ -5,6 +5,8 @@
 #include <culvert/task.h>
 #include <librdkafka/rdkafka.h>
 
+#define CLIENT_LOGGER "culvert.kafka"
+
 /* The layers of one client's settings, in Java's names, lowest first. */
 struct client_request {
     int role;                   /* CV_PRODUCER, CV_CONSUMER or CV_ADMIN. */
@@ -33,6 +35,9 @@ cv_status client_check_override(const struct client_request *request, const char
 const char *client_setting(const struct client_request *request, const char *key);
 /* Every Java client setting that is known for a role, used or not. Ends with NULL. */
 const char *const *client_setting_names(int role);
+/* Logs a warning for each override that has no effect; without overrides, for each such setting of
+ * the worker's. client_open does the former by itself. */
+void client_warn_ignored(const struct client_request *request);
 
 /* A client, with its log and its errors going to the worker's log. */
 struct client {

@@ -23,5 +23,10 @@ CV_API cv_status cv_jaas_parse(cv_str text, cv_arena *arena, const cv_login **lo
  * NULL when there is no such entry. */
 CV_API cv_status cv_jaas_parse_entry(cv_str text, const char *entry, cv_arena *arena,
                                      const cv_login **login, cv_error *err);
+/* The same for the file at `path`, which errors name. */
+CV_API cv_status cv_jaas_read_entry(const char *path, const char *entry, cv_arena *arena,
+                                    const cv_login **login, cv_error *err);
+/* The file that -Djava.security.auth.login.config names in KAFKA_OPTS, or NULL. */
+CV_API const char *cv_jaas_default_file(cv_arena *arena);
 
 #endif

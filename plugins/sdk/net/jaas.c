@@ -1,7 +1,10 @@
 /* jaas.c - reads Java's login configuration. */
 #include <culvert/jaas.h>
 
+#include <stdlib.h>
 #include <strings.h>
+
+enum { MAX_FILE_SIZE = 1 << 20 };
 
 struct reader {
     cv_str text;
@@ -206,4 +209,27 @@ cv_status cv_jaas_parse_entry(cv_str text, const char *entry, cv_arena *arena,
             *login = first;
     }
     return CV_OK;
+}
+
+cv_status cv_jaas_read_entry(const char *path, const char *entry, cv_arena *arena,
+                             const cv_login **login, cv_error *err) {
+    cv_buffer text = {0};
+    cv_status status = cv_buffer_read_file(&text, path, MAX_FILE_SIZE, err);
+    if (status == CV_OK &&
+        cv_jaas_parse_entry(cv_buffer_str(&text), entry, arena, login, err) != CV_OK)
+        status = cv_wrap(err, "login file \"%s\"", path);
+    cv_buffer_free(&text);
+    return status;
+}
+
+const char *cv_jaas_default_file(cv_arena *arena) {
+    static const char flag[] = "-Djava.security.auth.login.config=";
+    const char *options = getenv("KAFKA_OPTS"), *path = NULL;
+    for (; options && (options = strstr(options, flag)); options = path) /* The last one counts. */
+        path = options + strlen(flag);
+    if (!path)
+        return NULL;
+    path += strspn(path, "="); /* Java reads "==" as "this file alone". */
+    path += cv_str_starts_with(cv_cstr(path), "file:") ? strlen("file:") : 0;
+    return cv_str_copy(arena, cv_str_of(path, strcspn(path, " \t\n"))).data;
 }

@@ -1,0 +1,114 @@
+/* client.c - creates and destroys librdkafka clients. */
+#include "worker/kafka/client.h"
+
+#include "worker/kafka/health.h"
+#include "worker/kafka/security.h"
+#include "worker/kafka/translate.h"
+#include <stdlib.h>
+
+/* Earlier releases can skip records in a batch, and cannot log in to Kafka 4 with SCRAM. */
+#define OLDEST_LIBRARY 0x020D0200
+#define OLDEST_LIBRARY_TEXT "2.13.2"
+#define NEEDED_FEATURES "gzip,snappy,lz4,zstd,ssl,sasl_plain,sasl_scram,sasl_oauthbearer"
+
+static cv_status set_properties(rd_kafka_conf_t *conf, const cv_config *properties, cv_error *err) {
+    char reason[512];
+    for (size_t i = 0; i < cv_config_count(properties); i++)
+        if (rd_kafka_conf_set(conf, cv_config_key_at(properties, i),
+                              cv_config_value_at(properties, i), reason,
+                              sizeof reason) != RD_KAFKA_CONF_OK)
+            return cv_fail(err, CV_ERR_CONFIG, "librdkafka refused a setting: %s", reason);
+    return CV_OK;
+}
+
+/* Nobody polls an admin client, so a thread of librdkafka's has to drain its errors. */
+static void serve_in_background(rd_kafka_t *kafka) {
+    rd_kafka_queue_t *events = rd_kafka_queue_get_main(kafka);
+    rd_kafka_queue_t *background = rd_kafka_queue_get_background(kafka);
+    rd_kafka_queue_forward(events, background);
+    rd_kafka_queue_destroy(background);
+    rd_kafka_queue_destroy(events);
+}
+
+static cv_status create(struct client *client, const struct layers *layers,
+                        const cv_config *properties, void (*prepare)(rd_kafka_conf_t *),
+                        cv_error *err) {
+    int role = layers->request->role;
+    bool own_tokens = cv_config_get(properties, "sasl.oauthbearer.config");
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    if (set_properties(conf, properties, err) != CV_OK) {
+        rd_kafka_conf_destroy(conf);
+        return err->status;
+    }
+    rd_kafka_conf_set_opaque(conf, client);
+    rd_kafka_conf_enable_sasl_queue(conf, own_tokens);
+    client->health = health_new(layers, cv_config_get(properties, "bootstrap.servers"), conf);
+    if (prepare)
+        prepare(conf);
+
+    char reason[512];
+    client->kafka = rd_kafka_new(role == CV_CONSUMER ? RD_KAFKA_CONSUMER : RD_KAFKA_PRODUCER, conf,
+                                 reason, sizeof reason);
+    if (!client->kafka) {
+        rd_kafka_conf_destroy(conf);
+        return cv_fail(err, CV_ERR_CONFIG, "could not create a Kafka client: %s", reason);
+    }
+    if (own_tokens) /* They are renewed even while a task is too busy to poll. */
+        rd_kafka_error_destroy(rd_kafka_sasl_background_callbacks_enable(client->kafka));
+    if (role == CV_ADMIN)
+        serve_in_background(client->kafka);
+    return CV_OK;
+}
+
+struct client *client_open(const struct client_request *request, void (*prepare)(rd_kafka_conf_t *),
+                           void *owner, cv_error *err) {
+    struct client *client = cv_alloc(1, sizeof *client);
+    client->owner = owner;
+    security_trust_like_java();
+    struct layers layers;
+    cv_config *properties = cv_config_new();
+    if (layers_stack(request, &layers, err) != CV_OK ||
+        translate_layers(&layers, properties, err) != CV_OK ||
+        create(client, &layers, properties, prepare, err) != CV_OK) {
+        client_close(client);
+        client = NULL;
+    } else if (request->overrides) {
+        client_warn_ignored(request);
+    }
+    cv_config_free(properties);
+    layers_free(&layers);
+    return client;
+}
+
+void client_close(struct client *client) {
+    if (!client)
+        return;
+    if (client->kafka)
+        rd_kafka_destroy(client->kafka);
+    health_free(client->health);
+    free(client);
+}
+
+cv_status client_warm_up(cv_error *err) {
+    static const char cure[] = "Run scripts/setup, which installs a suitable one, and build again.";
+    if (rd_kafka_version() < OLDEST_LIBRARY) {
+        cv_fail(err, CV_ERR_FATAL, "librdkafka %s is too old: " OLDEST_LIBRARY_TEXT " is needed",
+                rd_kafka_version_str());
+        return cv_hint(err, "%s", cure);
+    }
+    security_trust_like_java();
+    char reason[512];
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set_log_cb(conf, NULL);
+    rd_kafka_t *kafka = NULL;
+    if (rd_kafka_conf_set(conf, "builtin.features", NEEDED_FEATURES, reason, sizeof reason) ==
+        RD_KAFKA_CONF_OK)
+        kafka = rd_kafka_new(RD_KAFKA_PRODUCER, conf, reason, sizeof reason);
+    if (!kafka) {
+        rd_kafka_conf_destroy(conf);
+        cv_fail(err, CV_ERR_FATAL, "this librdkafka cannot be used: %s", reason);
+        return cv_hint(err, "%s", cure);
+    }
+    rd_kafka_destroy(kafka);
+    return CV_OK;
+}
