@@ -3,5 +3,7 @@ $(call program,bench/bare,tests/bench/bare.c,,rdkafka)
 $(BUILD)/bench/classes/bench/TopicSource.class: tests/bench/TopicSource.java
 	$(call quiet,JAVAC,$<) javac -proc:none -cp "$$(scripts/java-kafka/java-kafka classpath)" \
 		-d $(BUILD)/bench/classes $<
+	@mkdir -p $(@D)/../META-INF/services
+	@echo bench.TopicSource >$(@D)/../META-INF/services/org.apache.kafka.connect.source.SourceConnector
 
 BENCH_PARTS := $(BUILD)/bench/bare $(BUILD)/bench/classes/bench/TopicSource.class

@@ -22,6 +22,7 @@ JAVA_TUNING = {
     "producer.batch.size": 524288,
     "producer.linger.ms": 5,
     "consumer.max.poll.records": 2000,
+    "plugin.discovery": "service_load",  # The default scan takes seconds, and 350 MB.
 }
 PATIENCE_S = 90
 SETTLE_S = 2
@@ -105,8 +106,8 @@ class Track(ExitStack):
         }
 
     def _worker(self, java):
-        defaults = {"offset.flush.interval.ms": None, "plugin.discovery": None}
-        settings = defaults | (JAVA_TUNING if java else self.culvert_settings)
+        settings = {"offset.flush.interval.ms": None}  # The tests' own is not the default.
+        settings |= JAVA_TUNING if java else self.culvert_settings
         folder = self.folder / unique("worker")
         return Worker(self.broker, folder, settings, java, JAVA_ENVIRONMENT if java else None)
 
