@@ -104,14 +104,6 @@ cv_str cv_schema_parameter(const cv_schema *schema, const char *name) {
     return cv_str_of(NULL, 0);
 }
 
-static const char *kind_name(cv_type type, cv_logical logical) {
-    static const char *const names[] = {[CV_DECIMAL] = "decimal",
-                                        [CV_DATE] = "date",
-                                        [CV_TIME] = "time",
-                                        [CV_TIMESTAMP] = "timestamp"};
-    return logical && logical <= CV_TIMESTAMP ? names[logical] : cv_type_name(type);
-}
-
 static bool integer_fits(cv_value value) {
     int64_t integer = value.as.integer;
     return !((value.type == CV_INT8 && integer != (int8_t)integer) ||
@@ -125,8 +117,8 @@ static cv_status check_shape(const cv_schema *schema, cv_value value, cv_error *
         return CV_OK;
     if (value.type != schema->type || value.logical != schema->logical)
         return cv_fail(err, CV_ERR_DATA, "found %s where the schema requires %s",
-                       kind_name(value.type, value.logical),
-                       kind_name(schema->type, schema->logical));
+                       value_kind_name(value.type, value.logical),
+                       value_kind_name(schema->type, schema->logical));
     if (!integer_fits(value))
         return cv_fail(err, CV_ERR_DATA, "the number does not fit in %s", cv_type_name(value.type));
     if (value.logical == CV_DECIMAL && value.scale != schema->scale)

@@ -118,3 +118,11 @@ const cv_value *cv_map_get(cv_value map, cv_str key) {
     }
     return NULL;
 }
+
+const char *value_kind_name(cv_type type, cv_logical logical) {
+    static const char *const names[] = {[CV_DECIMAL] = "decimal",
+                                        [CV_DATE] = "date",
+                                        [CV_TIME] = "time",
+                                        [CV_TIMESTAMP] = "timestamp"};
+    return logical && logical <= CV_TIMESTAMP ? names[logical] : cv_type_name(type);
+}

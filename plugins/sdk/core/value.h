@@ -15,6 +15,9 @@ static inline uint64_t real_bits(double real) {
     return isnan(real) ? 0x7FF8000000000000U : bits;
 }
 
+/* For messages: "int32", "decimal", "timestamp". */
+const char *value_kind_name(cv_type type, cv_logical logical);
+
 /* How many values a container's `items` are. */
 static inline size_t value_item_count(cv_value container) {
     return container.type == CV_MAP ? 2 * (size_t)container.size : container.size;

@@ -65,6 +65,34 @@ static void write_real(cv_buffer *out, double real, bool single) {
     }
 }
 
-void cv_write_float64(cv_buffer *out, double real) { write_real(out, real, false); }
+/* Prices and measurements need no search. No two decimals of up to 15 digits read back as the same
+ * double, so one that does is the shortest, once its zeros are gone. */
+static inline bool write_few_places(cv_buffer *out, double real) {
+    enum { PLACES = 6, UNIT = 1000000 };
+    double magnitude = fabs(real);
+    if (!(magnitude >= 1e-3 && magnitude < 1e7))
+        return false;
+    int64_t units = (int64_t)(magnitude * UNIT + 0.5);
+    if ((double)units / UNIT != magnitude)
+        return false;
+
+    if (real < 0)
+        cv_buffer_add_byte(out, '-');
+    cv_write_int64(out, units / UNIT);
+    char *point = cv_buffer_reserve(out, 1 + PLACES), *at = point;
+    *at++ = '.';
+    uint32_t rest = units % UNIT;
+    do {
+        *at++ = (char)('0' + rest / (UNIT / 10));
+        rest = rest % (UNIT / 10) * 10;
+    } while (rest > 0);
+    out->size += (size_t)(at - point);
+    return true;
+}
+
+void cv_write_float64(cv_buffer *out, double real) {
+    if (!write_few_places(out, real))
+        write_real(out, real, false);
+}
 
 void cv_write_float32(cv_buffer *out, float real) { write_real(out, real, true); }

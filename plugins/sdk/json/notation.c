@@ -156,6 +156,11 @@ static bool add_default(struct json_reader *reader, struct description *found,
     if (!json_read_value(reader, *schema, &found->draft.default_value))
         return cv_path_field(&reader->path, cv_cstr("default"));
     json_seek(reader, after);
+    /* A number keeps its own scale, but a default must have the schema's. */
+    cv_value rescaled;
+    if (found->draft.default_value.logical == CV_DECIMAL &&
+        cv_decimal_rescale(reader->arena, found->draft.default_value, (*schema)->scale, &rescaled))
+        found->draft.default_value = rescaled;
     return intern(reader, &found->draft, schema);
 }
 

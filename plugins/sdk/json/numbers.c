@@ -2,6 +2,7 @@
  * their text. */
 #include "numbers.h"
 
+#include "plugins/sdk/core/value.h"
 #include "simd.h"
 
 #include <culvert/text.h>
@@ -74,7 +75,7 @@ bool json_read_integer(struct json_reader *reader, const cv_schema *schema, cv_v
     struct json_number number;
     if (!json_number(reader, &number))
         return false;
-    int64_t high = schema->logical == CV_TIME ? JSON_DAY_MS : limits[schema->type];
+    int64_t high = schema->logical == CV_TIME ? MS_PER_DAY : limits[schema->type];
     int64_t low = schema->logical == CV_TIME ? 0 : -high - 1;
     int64_t integer;
     bool whole = is_integral(&number) ? to_int64(&number, &integer)
@@ -82,7 +83,7 @@ bool json_read_integer(struct json_reader *reader, const cv_schema *schema, cv_v
     if (!whole || integer < low || integer > high)
         return json_fail(reader, "the number %s the range of %s",
                          whole || is_integral(&number) ? "is beyond" : "is not a whole one in",
-                         json_kind_name(schema->type, schema->logical));
+                         value_kind_name(schema->type, schema->logical));
     *value = cv_integer(schema->type, integer);
     value->logical = schema->logical;
     return true;

@@ -4,6 +4,7 @@
 #include "read.h"
 
 #include "numbers.h"
+#include "plugins/sdk/core/value.h"
 #include "shapes.h"
 #include "words.h"
 
@@ -12,6 +13,8 @@
 
 /* The type of a struct's field that no member has set yet. */
 #define ABSENT UINT8_MAX
+/* An absent field takes memory but no text, so many {} under a wide schema could take it all. */
+#define MAX_ABSENT 4000000
 
 static inline bool read_value(struct json_reader *, const cv_schema *, cv_value *);
 
@@ -137,10 +140,12 @@ static bool read_pairs(struct json_reader *reader, const cv_schema *schema, cv_v
 
 static bool read_null(struct json_reader *reader, const cv_schema *schema, bool absent,
                       cv_value *value) {
+    if (absent && ++reader->absent > MAX_ABSENT)
+        return json_fail(reader, "the JSON leaves out more than %d fields in all", MAX_ABSENT);
     *value = json_takes_default(reader->flags, schema, absent) ? schema->default_value : cv_null();
     return value->type != CV_NULL || schema->optional ||
            json_fail(reader, "the value is %s, but the schema requires %s",
-                     absent ? "missing" : "null", json_kind_name(schema->type, schema->logical));
+                     absent ? "missing" : "null", value_kind_name(schema->type, schema->logical));
 }
 
 /* Members nearly always come in the schema's order, so `guess` is tried first. */
@@ -193,7 +198,7 @@ static bool read_bytes(struct json_reader *reader, const cv_schema *schema, cv_v
         return false;
     if (!cv_read_base64(reader->arena, text, &bytes))
         return json_fail(reader, "the schema says %s, but the string is not padded base64",
-                         json_kind_name(schema->type, schema->logical));
+                         value_kind_name(schema->type, schema->logical));
     if (schema->logical != CV_DECIMAL) {
         *value = cv_bytes(bytes);
         return true;
@@ -268,7 +273,7 @@ static __attribute__((noinline)) bool read_typed(struct json_reader *reader,
         if (json_starts_number(first))
             return json_read_integer(reader, schema, value);
     }
-    return mismatch(reader, json_kind_name(schema->type, schema->logical));
+    return mismatch(reader, value_kind_name(schema->type, schema->logical));
 }
 
 static __attribute__((noinline)) bool read_untyped(struct json_reader *reader, cv_value *value) {

@@ -10,7 +10,6 @@
 #define MIN_CAPACITY ((size_t)4 << 10)
 /* Room beyond this is given back when the documents become small again. */
 #define KEPT_CAPACITY ((size_t)2 << 20)
-#define MAX_SIZE ((size_t)1 << 30)
 
 static void make_room(cv_json *json, size_t size) {
     size_t capacity = MIN_CAPACITY;
@@ -41,7 +40,7 @@ bool json_open(struct json_reader *reader, cv_json *json, cv_str text, cv_arena 
         text = cv_str_of(text.data + 3, text.size - 3);
     if (text.size == 0)
         return json_fail(reader, "invalid JSON: the text is empty");
-    if (text.size >= MAX_SIZE)
+    if (text.size >= JSON_MAX_SIZE)
         return json_fail(reader, "the JSON is larger than the limit of 1 GiB");
     if (text.size >= json->capacity ||
         (json->capacity > KEPT_CAPACITY && text.size < KEPT_CAPACITY / 8))
@@ -60,6 +59,7 @@ bool json_open(struct json_reader *reader, cv_json *json, cv_str text, cv_arena 
     reader->size = (uint32_t)text.size;
     reader->escape = find_escape(reader, 0);
     reader->flags = json->flags;
+    reader->absent = 0;
     reader->depth = 0;
     reader->json = json;
     reader->arena = arena;

@@ -15,6 +15,7 @@ struct json_reader {
     uint32_t size;
     uint32_t escape; /* No backslash lies between the cursor and this offset. */
     uint32_t flags;
+    uint32_t absent; /* Fields of structs that the text has left out so far. */
     int depth;
     cv_json *json;
     cv_arena *arena;

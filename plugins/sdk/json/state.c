@@ -26,11 +26,3 @@ void cv_json_free(cv_json *json) {
     cv_cache_free(json->plans);
     free(json);
 }
-
-const char *json_kind_name(cv_type type, cv_logical logical) {
-    static const char *const names[] = {[CV_DECIMAL] = "decimal",
-                                        [CV_DATE] = "date",
-                                        [CV_TIME] = "time",
-                                        [CV_TIMESTAMP] = "timestamp"};
-    return logical == CV_PLAIN ? cv_type_name(type) : names[logical];
-}

@@ -4,6 +4,9 @@
 
 #include <culvert/json.h>
 
+/* Of one document, read or written. */
+#define JSON_MAX_SIZE ((size_t)1 << 30)
+
 struct cv_json {
     uint32_t flags;
 
@@ -24,10 +27,5 @@ static inline bool json_takes_default(uint32_t flags, const cv_schema *schema, b
         return false;
     return absent || !schema->optional || flags & CV_JSON_NULL_TO_DEFAULT;
 }
-
-/* For messages: "int32", "decimal", "timestamp". */
-const char *json_kind_name(cv_type type, cv_logical logical);
-
-#define JSON_DAY_MS 86400000
 
 #endif

@@ -1,5 +1,6 @@
 /* write.c - values to JSON text, with a schema or without. */
 #include "plan.h"
+#include "plugins/sdk/core/value.h"
 #include "state.h"
 #include <culvert/path.h>
 
@@ -8,6 +9,7 @@
 
 struct writer {
     cv_buffer *out;
+    size_t start; /* Of this document in `out`. */
     cv_error *err;
     uint32_t flags;
     int depth;
@@ -20,6 +22,12 @@ static inline bool write_value(struct writer *, const struct json_node *node, co
 static __attribute__((cold)) bool refuse(struct writer *writer, const char *reason) {
     cv_fail(writer->err, CV_ERR_DATA, "%s", reason);
     return false;
+}
+
+/* Names and defaults come from the schema, so a small value can make a vast text. */
+static inline bool has_room(struct writer *writer) {
+    return writer->out->size - writer->start < JSON_MAX_SIZE ||
+           refuse(writer, "the JSON would be larger than the limit of 1 GiB");
 }
 
 static inline bool write_string(struct writer *writer, const cv_value *value) {
@@ -160,13 +168,13 @@ write_container(struct writer *writer, const struct json_node *node, cv_value va
                    : has_string_keys(node, value) ? write_object(writer, node, value)
                                                   : write_pairs(writer, node, value);
     writer->depth--;
-    return written;
+    return written && has_room(writer);
 }
 
 static __attribute__((noinline)) bool write_null(struct writer *writer,
                                                  const struct json_node *node) {
     if (node && json_takes_default(writer->flags, node->schema, false))
-        return write_value(writer, node, &node->schema->default_value);
+        return write_value(writer, node, &node->schema->default_value) && has_room(writer);
     if (node && !node->schema->optional)
         return refuse(writer, "the value is null, but its schema requires one");
     cv_buffer_add_cstr(writer->out, "null");
@@ -176,11 +184,11 @@ static __attribute__((noinline)) bool write_null(struct writer *writer,
 static bool write_temporal(struct writer *writer, const struct json_node *node, cv_value value) {
     if (!node) {
         cv_fail(writer->err, CV_ERR_DATA, "a %s cannot be written without a schema",
-                json_kind_name(value.type, value.logical));
+                value_kind_name(value.type, value.logical));
         cv_hint(writer->err, "Convert it with TimestampConverter, to target.type string or unix.");
         return false;
     }
-    if (value.logical == CV_TIME && (value.as.integer < 0 || value.as.integer > JSON_DAY_MS))
+    if (value.logical == CV_TIME && (value.as.integer < 0 || value.as.integer > MS_PER_DAY))
         return refuse(writer, "the time is not within a day");
     cv_write_int64(writer->out, value.as.integer);
     return true;
@@ -189,8 +197,8 @@ static bool write_temporal(struct writer *writer, const struct json_node *node, 
 static __attribute__((cold)) bool mismatch(struct writer *writer, const cv_schema *schema,
                                            cv_value value) {
     cv_fail(writer->err, CV_ERR_DATA, "the value is %s, but its schema says %s",
-            json_kind_name(value.type, value.logical),
-            json_kind_name(schema->type, schema->logical));
+            value_kind_name(value.type, value.logical),
+            value_kind_name(schema->type, schema->logical));
     return false;
 }
 
@@ -225,14 +233,14 @@ cv_status cv_json_write(cv_json *json, const cv_schema *schema, cv_value value, 
                         cv_error *err) {
     struct writer writer;
     writer.out = out;
+    writer.start = out->size;
     writer.err = err;
     writer.flags = json->flags;
     writer.depth = 0;
     cv_path_clear(&writer.path);
 
-    size_t start = out->size;
     if (write_value(&writer, schema ? json_plan_find(json->plans, schema) : NULL, &value))
         return CV_OK;
-    out->size = start;
+    out->size = writer.start;
     return cv_path_report(&writer.path, err);
 }

@@ -25,6 +25,8 @@ CV_TEST(documents_are_rewritten_exactly, t) {
         {TYPE("float"), "16777217", "1.6777216E7", 0},
         {DECIMAL, "'AAAE0g=='", "'BNI='", 0},
         {DECIMAL, "1.5", "'AJY='", 0},
+        {"{'default':1.5,'type':'bytes','name':'" CV_DECIMAL_NAME "','parameters':{'scale':'2'}}",
+         "null", "'AJY='", 0},
         {DECIMAL, "0.1234567890123456789012345", "0.1234567890123456789012345",
          CV_JSON_NUMERIC_DECIMALS},
         {ORDER, "{'x':{'y':[]},'items':[],'\\u0069d':1}", "{'id':1,'items':[]}", 0},
@@ -122,6 +124,22 @@ CV_TEST(nesting_is_limited, t) {
         else if (CV_EXPECT_OK(t, status, &err))
             CV_EXPECT_OK(t, cv_json_write(json, NULL, value, new_buffer(t), &err), &err);
     }
+}
+
+CV_TEST(empty_objects_under_a_wide_schema_are_limited, t) {
+    cv_buffer *schema = new_buffer(t), *text = new_buffer(t);
+    cv_buffer_add_cstr(schema, "{'type':'array','items':{'type':'struct','fields':[");
+    for (int i = 0; i < 2001; i++) {
+        cv_buffer_printf(schema, "%s{'type':'int8','optional':true,'field':'%d'}", i ? "," : "", i);
+        cv_buffer_add_cstr(text, i ? ",{}" : "[{}");
+    }
+    cv_buffer_add_cstr(schema, "]}}");
+    cv_buffer_add_byte(text, ']');
+    cv_value value;
+    cv_error err = {0};
+    cv_json_read(new_json(t, 0), new_schema(t, cv_buffer_cstr(schema)), cv_buffer_str(text),
+                 t->arena, &value, &err);
+    CV_EXPECT_HAS(t, err.message, "leaves out more than 4000000 fields");
 }
 
 CV_TEST(small_documents_follow_large_ones, t) {
