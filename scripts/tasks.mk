@@ -23,9 +23,9 @@ test: ## Run the unit tests under sanitizers, then the integration tests; T=name
 	@$(MAKE) $(AGAIN) SAN=$(or $(SAN),address$(comma)undefined) unit
 	@$(MAKE) $(AGAIN) integration
 
-# A rules.mk adds to TEST_PARTS what only the integration tests need built.
+# A rules.mk adds to TEST_PROGRAMS what only the integration tests need built.
 # pytest exits with 5 when nothing matches, as when T names a unit test.
-integration: all $(BUILD)/demo/broker $(TEST_PARTS) ## Run only the integration tests, on a real broker
+integration: all $(BUILD)/demo/broker $(TEST_PROGRAMS) ## Run only the integration tests, on a real broker
 	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 \
 		$(if $(T),-k '$(T)' || [ $$? = 5 ],-n $(TEST_JOBS) --dist loadfile)
 

@@ -179,3 +179,7 @@ class Worker(Process):
     def offsets(self, name):
         """The committed offsets, as a list of {"partition": ..., "offset": ...}."""
         return self.call("GET", f"/connectors/{quote(name, safe='')}/offsets")["offsets"]
+
+    def progress(self, name):
+        """Culvert's counters, such as "skipped" and "lag", for each task."""
+        return self.call("GET", f"/connectors/{quote(name, safe='')}/progress")["tasks"]
