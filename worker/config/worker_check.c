@@ -53,6 +53,7 @@ static void check_clients(const struct trial *trial, struct known *known) {
         if (client_translate(&request, &properties, &err) != CV_OK)
             faults_add(trial->faults, client_prefixes[role], &err);
         cv_config_free(properties);
+        client_warn_ignored(&request);
         known_add_names(known, client_prefixes[role], client_setting_names(role));
     }
 }

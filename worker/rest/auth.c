@@ -14,31 +14,15 @@
 
 enum { FILE_MAX_BYTES = 1 << 20 };
 
-/* NULL when nothing names one. As for Java, the last option counts, and may be a file: URL. */
+/* NULL when nothing names one. */
 static const char *jaas_path(cv_str setting, cv_arena *arena) {
-    if (setting.size > 0)
-        return setting.data;
-    const char *path = NULL;
-    for (const char *rest = getenv("KAFKA_OPTS"); rest && (rest = strstr(rest, JAVA_OPTION));)
-        path = rest += strlen(JAVA_OPTION);
-    if (!path)
-        return NULL;
-    path += strspn(path, "=\"'");
-    if (cv_str_starts_with(cv_cstr(path), "file:"))
-        path += strlen("file:");
-    return cv_str_copy(arena, cv_str_of(path, strcspn(path, " \t\r\n\"'"))).data;
+    return setting.size > 0 ? setting.data : cv_jaas_default_file(arena);
 }
 
 /* The password file that the JAAS file at `path` names; NULL after an error. */
 static const char *passwords_path(const char *path, cv_arena *arena, cv_error *err) {
-    cv_buffer text = {0};
-    const cv_login *login = NULL;
-    cv_status status = cv_buffer_read_file(&text, path, FILE_MAX_BYTES, err);
-    if (status == CV_OK &&
-        cv_jaas_parse_entry(cv_buffer_str(&text), "KafkaConnect", arena, &login, err) != CV_OK)
-        status = cv_wrap(err, "%s", path);
-    cv_buffer_free(&text);
-    if (status != CV_OK)
+    const cv_login *login;
+    if (cv_jaas_read_entry(path, "KafkaConnect", arena, &login, err) != CV_OK)
         return NULL;
     const char *file = login ? cv_config_get(login->options, "file") : NULL;
     if (!login)

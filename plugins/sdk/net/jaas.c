@@ -229,7 +229,7 @@ const char *cv_jaas_default_file(cv_arena *arena) {
         path = options + strlen(flag);
     if (!path)
         return NULL;
-    path += strspn(path, "="); /* Java reads "==" as "this file alone". */
+    path += strspn(path, "=\"'"); /* Java reads "==" as "this file alone". */
     path += cv_str_starts_with(cv_cstr(path), "file:") ? strlen("file:") : 0;
-    return cv_str_copy(arena, cv_str_of(path, strcspn(path, " \t\n"))).data;
+    return cv_str_copy(arena, cv_str_of(path, strcspn(path, " \t\r\n\"'"))).data;
 }
