@@ -7,7 +7,7 @@
 
 include scripts/build.mk
 include $(sort $(wildcard plugins/sdk/*/rules.mk plugins/*/rules.mk connectors/*/rules.mk \
-	converters/*/rules.mk worker/rules.mk tests/*/rules.mk))
+	converters/*/rules.mk worker/rules.mk scripts/*/rules.mk tests/*/rules.mk))
 -include scripts/tasks.mk
 
 .PHONY: all plugins clean help
