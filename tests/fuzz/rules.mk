@@ -32,6 +32,7 @@ fuzz_target = $(eval $(call fuzz_rules,$(1),$(2),$(3),$(4),$(5),$(6)))
 # Each target is a line here, such as $(call fuzz_target,json).
 $(call fuzz_target,json,converters/json/envelope.c)
 $(call fuzz_target,delimited,$(call sources,converters/delimited))
+$(call fuzz_target,properties)
 $(call fuzz_target,lines,connectors/file/lines.c)
 $(call fuzz_target,rest,$(patsubst %,worker/rest/%.c,body browsers exchange header_rules listener url) \
 	$(patsubst %,worker/base/%.c,config_json secrets user_json),,jansson)

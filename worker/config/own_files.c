@@ -5,6 +5,7 @@
 #include "worker/catalog/catalog.h"
 #include "worker/config/placeholders.h"
 #include "worker/rest/rest.h"
+#include "worker/storage/locked_file.h"
 
 #include <culvert/jaas.h>
 #include <stdlib.h>
@@ -23,16 +24,11 @@ static bool is_settings(const struct site *site, const struct real_path *path) {
 }
 
 static bool is_offsets(const struct site *site, const struct real_path *path, cv_arena *arena) {
-    static const char *const suffixes[] = {"", ".tmp", ".lock"};
-    const char *file = site->worker->offset_file.data;
-    struct real_path target; /* If the file is a link, the others may lie beside either end. */
-    if (!path_resolve(file, &target))
+    struct real_path file;
+    if (!path_resolve(site->worker->offset_file.data, &file))
         return false;
-    for (size_t i = 0; i < CV_COUNT(suffixes); i++)
-        if (is(path, cv_str_format(arena, "%s%s", file, suffixes[i]).data) ||
-            is(path, cv_str_format(arena, "%s%s", target.text, suffixes[i]).data))
-            return true;
-    return false;
+    const char *drafts = cv_str_format(arena, "%s" DRAFT_MARK, file.text).data;
+    return path_is_within(path, &file) || cv_str_starts_with(cv_cstr(path->text), drafts);
 }
 
 static bool is_named_by_login(const struct real_path *path, const cv_login *login) {

@@ -14,8 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DRAFT_MARK ".culvert-draft-"
-
 static cv_status cannot_write(cv_error *err, const char *what) {
     cv_fail(err, CV_ERR_CONFIG, "%s: %s", what, strerror(errno));
     return cv_hint(err, "Choose a file in a folder that exists and that this user may write to.");
