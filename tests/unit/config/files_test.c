@@ -23,7 +23,8 @@ CV_TEST(connector_files_come_in_three_forms, t) {
         const char *name, *text, *want;
     } cases[] = {
         {"properties", "name = a \r\nconnector.class=C\t\r\n", "running name=a|connector.class=C|"},
-        {"flat", "\xEF\xBB\xBF\r\n {\"name\":\"a\",\"connector.class\":\"C\",\"n\":1.50,\"b\":true}",
+        {"flat",
+         "\xEF\xBB\xBF\r\n {\"name\":\"a\",\"connector.class\":\"C\",\"n\":1.50,\"b\":true}",
          "running name=a|connector.class=C|n=1.50|b=true|"},
         {"create body",
          "{\"name\":\" a\",\"initial_state\":\"paused\",\"config\":{\"connector.class\":\"C\"}}",
@@ -31,8 +32,9 @@ CV_TEST(connector_files_come_in_three_forms, t) {
         {"saved answer",
          "{\"name\":\"a\",\"config\":{\"name\":\"a\",\"connector.class\":\"C\"},\"tasks\":[]}",
          "running name=a|connector.class=C|"},
-        {"broken", "{\n\"a\":\"b\",\n}", "c.json: the file is not valid JSON: string or '}' "
-                                         "expected, on line 3"},
+        {"broken", "{\n\"a\":\"b\",\n}",
+         "c.json: the file is not valid JSON: string or '}' "
+         "expected, on line 3"},
         {"two names", "{\"name\":\"a\",\"config\":{\"name\":\"b\"}}", "\"a\" differs from \"b\""},
         {"array value", "{\"topics\":[\"a\"]}", "the value of \"topics\" is an array"},
         {"null value", "{\"topics\":null}", "the value of \"topics\" is null"},

@@ -68,9 +68,10 @@ CV_TEST(the_workers_own_files_are_refused_inside_allowed_folders, t) {
     struct rig *rig = rig_new(t);
     rig_write(rig, "@/secrets", cv_cstr("pw=a-password"));
     rig_write(rig, "@/mounted/token", cv_cstr("a-token"));
-    rig_write(rig, "@/jaas", cv_cstr(rig_text(
-        rig, "KafkaConnect { org.apache.kafka.connect.rest.basic.auth.extension."
-             "PropertyFileLoginModule required file=\"@/users\"; };")));
+    rig_write(
+        rig, "@/jaas",
+        cv_cstr(rig_text(rig, "KafkaConnect { org.apache.kafka.connect.rest.basic.auth.extension."
+                              "PropertyFileLoginModule required file=\"@/users\"; };")));
     rig_link(rig, "@/store.jks", "store-v2.jks");
     rig_link(rig, "@/alias", "worker.properties");
     rig_start(rig, PROVIDERS "plugin.path=@/plugins\nrest.jaas.file=@/jaas\n"
@@ -149,8 +150,8 @@ CV_TEST(the_working_folder_is_a_default_unless_it_is_the_root_or_a_home, t) {
 static const char *random_path(cv_test *t, const char *start) {
     static const char *const names[] = {"a", "b", "up", "far", "file", ".", "..", ""};
     for (uint64_t left = 1 + cv_test_random(t, 6); left > 0; left--)
-        start = cv_str_format(t->arena, "%s/%s", start, names[cv_test_random(t, CV_COUNT(names))])
-                    .data;
+        start =
+            cv_str_format(t->arena, "%s/%s", start, names[cv_test_random(t, CV_COUNT(names))]).data;
     return start;
 }
 

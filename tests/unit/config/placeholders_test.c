@@ -59,8 +59,9 @@ CV_TEST(a_provider_has_its_own_allowed_paths_or_else_the_workers, t) {
     rig_write(rig, "@/vault/k", cv_cstr("k=in-vault"));
     rig_link(rig, "@/vault/away", "@/data/k");
     rig_link(rig, "@/data/away", "@/vault/k");
-    rig_start(rig, PROVIDERS "file.allowed.paths=@/data\nssl.key.password=${file:@/vault/k:k}\n"
-                             "config.providers.file.param.allowed.paths=@/vault,@/worker.properties");
+    rig_start(rig,
+              PROVIDERS "file.allowed.paths=@/data\nssl.key.password=${file:@/vault/k:k}\n"
+                        "config.providers.file.param.allowed.paths=@/vault,@/worker.properties");
     static const struct row over_rest[] = {
         {"${file:@/vault/k:k}", "in-vault"},
         {"${file:@/data/k:k}", "!config.providers.file.param.allowed.paths"},

@@ -25,7 +25,10 @@ CV_TEST(properties_follow_javas_syntax, t) {
         {"separators", "a=1\nb:2\nc 3\nd \t= 4\ne", "a=1|b=2|c=3|d=4|e=|"},
         {"only the first separator", "a==1\nb : :2\nc d=e", "a==1|b=:2|c=d=e|"},
         {"line ends", "a=1\r\nb=2\rc=3\n\n \t\nd=4", "a=1|b=2|c=3|d=4|"},
-        {"byte order mark", "\xEF\xBB\xBF" "a=1", "a=1|"},
+        {"byte order mark",
+         "\xEF\xBB\xBF"
+         "a=1",
+         "a=1|"},
         {"comments", "#a=1\n  !b=2\\\nc=3 # text", "c=3 # text|"},
         {"a comment in Latin-1", "# caf\xE9\na=1", "a=1|"},
         {"continuation", "a=1,\\\r\n    2,\\\n#3\nb=\\\n\nc=4\\", "a=1,2,#3|b=|c=4|"},
@@ -60,10 +63,10 @@ static const char *pick(cv_test *t, const char *const *choices) {
 /* Appends random characters to `plain`, and one of their spellings to `written`. */
 static void spell(cv_test *t, cv_buffer *plain, cv_buffer *written) {
     static const char *const spellings[][4] = {
-        {"x", "x", "\\x", "\\u0078"},     {" ", "\\ ", "\\u0020", "\\ "},
-        {"=", "\\=", "\\u003d", "\\="},   {"#", "\\#", "\\u0023", "\\#"},
+        {"x", "x", "\\x", "\\u0078"},      {" ", "\\ ", "\\u0020", "\\ "},
+        {"=", "\\=", "\\u003d", "\\="},    {"#", "\\#", "\\u0023", "\\#"},
         {"\\", "\\\\", "\\u005C", "\\\\"}, {"\n", "\\n", "\\u000a", "\\n"},
-        {"é", "é", "\\u00E9", "\\é"},     {"😀", "😀", "\\ud83d\\uDE00", "😀"},
+        {"é", "é", "\\u00E9", "\\é"},      {"😀", "😀", "\\ud83d\\uDE00", "😀"},
     };
     for (uint64_t left = 1 + cv_test_random(t, 6); left > 0; left--) {
         const char *const *character = spellings[cv_test_random(t, CV_COUNT(spellings))];
