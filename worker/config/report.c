@@ -143,9 +143,8 @@ static void attach_faults(struct report *report, const struct faults *faults) {
             hide_items(report, key, arena);
     }
     for (const struct fault *fault = faults->first; fault; fault = fault->next) {
-        /* Nothing says what such a key is, so it could be a password. */
         if (!json_object_get(report->entries, fault->key))
-            report_add(report, fault->key, &(cv_setting){.name = fault->key, .secret = true}, NULL);
+            report_add(report, fault->key, &(cv_setting){.name = fault->key}, NULL);
         json_t *errors = json_object_get(member_of(report, fault->key, "value"), "errors");
         if (json_array_size(errors) < MAX_ERRORS_PER_KEY)
             append_once(errors, fault_text(fault));

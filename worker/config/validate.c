@@ -6,6 +6,7 @@
 #include "worker/config/choice.h"
 #include "worker/config/definitions.h"
 #include "worker/config/trial.h"
+#include "worker/kafka/java_settings.h"
 #include "worker/kafka/topic_rules.h"
 
 #include <stdlib.h>
@@ -84,6 +85,13 @@ static void add_common(struct validation *v) {
         if (connector_setting_applies(each, config->plugin))
             report_add(&v->report, each->row.name, &each->row,
                        definition_of_common(each, config->plugin));
+    /* Java goes on to check the range of a number that it could not read, and counts both errors.
+     */
+    const char *tasks = cv_config_get(config->resolved, "tasks.max");
+    if (cv_setting_bind(&(cv_setting){.name = "", .type = CV_SETTING_INT}, tasks, NULL, NULL,
+                        &(cv_error){0}) != CV_OK)
+        faults_addf(&v->faults, "tasks.max",
+                    "Invalid value null for configuration tasks.max: Value must be non-null");
     describe_version(v, "connector.plugin.version", config->plugin);
     describe_converter(v, &config->key_converter, CV_KEY);
     describe_converter(v, &config->value_converter, CV_VALUE);
@@ -202,15 +210,6 @@ static void add_inner_converters(struct validation *v) {
     }
 }
 
-static bool is_client_secret(cv_str key) {
-    static const char *const endings[] = {".password",    ".secret",       ".key",
-                                          ".jaas.config", ".certificates", ".certificate.chain"};
-    for (size_t i = 0; i < CV_COUNT(endings); i++)
-        if (cv_str_ends_with(key, endings[i]))
-            return true;
-    return false;
-}
-
 static void add_overrides(struct validation *v, int role) {
     if (!connector_uses_client(v->config, role))
         return;
@@ -218,7 +217,8 @@ static void add_overrides(struct validation *v, int role) {
     struct client_request request = trial_client(&v->trial, role, overrides);
     for (size_t i = 0; i < cv_config_count(overrides); i++) {
         const char *name = cv_config_key_at(overrides, i), *key = join(v, request.prefix, name);
-        cv_setting row = {.name = key, .secret = is_client_secret(cv_cstr(key))};
+        const struct java_setting *known = java_setting_find(role, name);
+        cv_setting row = {.name = key, .secret = known && (known->flags & JAVA_SECRET)};
         cv_error err;
         report_add(&v->report, key, &row, NULL);
         if (client_check_override(&request, name, &err) != CV_OK)
@@ -227,13 +227,26 @@ static void add_overrides(struct validation *v, int role) {
     cv_config_free(overrides);
 }
 
+/* The longest of the user's topic.creation keys that `message` names, or else the list of groups.
+ */
+static const char *blamed_creation_key(const cv_config *raw, const char *message) {
+    const char *blamed = NULL;
+    for (size_t i = 0; i < cv_config_count(raw); i++) {
+        const char *key = cv_config_key_at(raw, i);
+        if (cv_str_starts_with(cv_cstr(key), "topic.creation.") && strstr(message, key) &&
+            (!blamed || strlen(key) > strlen(blamed)))
+            blamed = key;
+    }
+    return blamed ? blamed : "topic.creation.groups";
+}
+
 static void check_topic_creation(struct validation *v) {
     struct topic_rules *rules = NULL;
     cv_error err;
     if (v->trial.sink || !v->site->worker->topic_creation)
         return;
     if (topic_rules_new(v->config->resolved, &rules, &err) != CV_OK)
-        faults_add(&v->faults, "topic.creation.groups", &err);
+        faults_add(&v->faults, blamed_creation_key(v->report.raw, err.message), &err);
     topic_rules_free(rules);
 }
 
