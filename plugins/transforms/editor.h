@@ -7,7 +7,7 @@
 #ifndef TRANSFORMS_EDITOR_H
 #define TRANSFORMS_EDITOR_H
 
-#include <culvert/path.h>
+#include "path.h"
 
 enum edit_action { EDIT_NONE, EDIT_CONVERT, EDIT_INSERT };
 

@@ -1,5 +1,5 @@
 /* extract_field.c - ExtractField: replaces a key or a value with one of its fields. */
-#include <culvert/path.h>
+#include "path.h"
 
 struct extract_field {
     struct step step;

@@ -1,5 +1,5 @@
 /* hoist_field.c - HoistField: wraps a key or a value in a struct or a map. */
-#include <culvert/path.h>
+#include "path.h"
 
 struct hoist_field {
     struct step step;

@@ -1,5 +1,5 @@
 /* path.c - parses field paths, and follows them through maps and structs. */
-#include <culvert/path.h>
+#include "path.h"
 
 /* A backtick closes a quoted name only before a dot or the end, and not after a backslash. That
  * backslash is dropped there, and nowhere else. Moves `at` to the closing backtick. */

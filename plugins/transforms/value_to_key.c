@@ -1,5 +1,5 @@
 /* value_to_key.c - ValueToKey: makes a new key from fields of the value. */
-#include <culvert/path.h>
+#include "path.h"
 
 struct value_to_key {
     struct step step;
