@@ -49,6 +49,15 @@ def test_files_work_as_people_save_them(new_worker, broker, topic):
     assert warnings(worker) == []
 
 
+def test_quotes_and_comments_stay_in_a_value_with_a_warning(new_worker):
+    worker = new_worker()
+    text = 'name=a\nconnector.class=FileStreamSink\nfile="out"\ntopics.regex=none # all of them\n'
+    worker.start(worker.write("habits", text)).wait_running("a")
+    assert worker.call("GET", "/connectors/a/config")["file"] == '"out"'
+    assert "habits: line 3: the value of file includes the quotes around it" in worker.log
+    assert "habits: line 4: the value of topics.regex includes the #" in worker.log
+
+
 def test_the_sample_files_run(new_worker, broker):
     """Only what tests must not share is changed: the broker, the port, topics and names."""
     worker, topic = new_worker(), broker.create_topic()

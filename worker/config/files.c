@@ -14,9 +14,33 @@ static bool looks_like_json(const char *path, cv_str text) {
     if (cv_str_starts_with(text, "\xEF\xBB\xBF"))
         text = cv_str_of(text.data + 3, text.size - 3);
     text = cv_str_trim(text);
-    return cv_str_starts_with(text, "{") ||
-           (cv_str_ends_with(cv_cstr(path), ".json") &&
-            (cv_str_starts_with(text, "[") || cv_str_starts_with(text, "/")));
+    /* An array, a comment or a Markdown fence is best explained by the JSON reader. */
+    const char *starts = cv_str_ends_with(cv_cstr(path), ".json") ? "{[/`" : "{";
+    return text.size > 0 && strchr(starts, text.data[0]);
+}
+
+/* Habits from other formats, which here become part of the value. NULL when there is none. */
+static const char *foreign_habit(const char *key, cv_str value) {
+    const char *end = value.data + value.size;
+    if (value.size > 2 && strchr("\"'", value.data[0]) &&
+        memchr(value.data + 1, value.data[0], value.size - 1) == end - 1 &&
+        strcmp(key, "response.http.headers.config") != 0)
+        return "the quotes around it";
+    return memmem(value.data, value.size, " # ", 3) ? "the # and what follows it" : NULL;
+}
+
+static cv_status read_properties(const char *path, cv_str text, cv_config *config, cv_error *err) {
+    cv_config *lines = cv_config_new();
+    cv_status status = cv_properties_parse(text, config, lines, err);
+    for (size_t i = 0; i < cv_config_count(config) && status == CV_OK; i++) {
+        const char *key = cv_config_key_at(config, i);
+        const char *habit = foreign_habit(key, cv_str_trim(cv_cstr(cv_config_value_at(config, i))));
+        if (habit)
+            log_at(CONFIG_LOGGER, CV_LOG_WARN, "%s: line %s: the value of %s includes %s.", path,
+                   cv_config_get(lines, key), key, habit);
+    }
+    cv_config_free(lines);
+    return status;
 }
 
 static cv_status read_members(json_t *object, cv_config *config, cv_error *err) {
@@ -118,13 +142,13 @@ static cv_status settle_identity(cv_config *config, cv_error *err) {
 static cv_status parse_connector(const char *path, cv_str text, cv_config *config,
                                  enum target_state *initial, cv_error *err) {
     cv_status status = looks_like_json(path, text) ? read_json(path, text, config, initial, err)
-                                                   : cv_properties_parse(text, config, NULL, err);
+                                                   : read_properties(path, text, config, err);
     return status == CV_OK ? settle_identity(config, err) : status;
 }
 
 static cv_status parse_worker(const char *path, cv_str text, cv_config *config, cv_error *err) {
     if (!looks_like_json(path, text))
-        return cv_properties_parse(text, config, NULL, err);
+        return read_properties(path, text, config, err);
     cv_fail(err, CV_ERR_CONFIG, "this is JSON, but the worker's file is a properties file");
     return cv_hint(err, "Name the worker's file first, and connector files after it.");
 }

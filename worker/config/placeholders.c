@@ -254,7 +254,8 @@ void placeholders_restore(const cv_config *raw, const cv_config *resolved, cv_co
             cv_config_set(task, key, cv_config_value_at(raw, i));
     }
     for (size_t i = 0; i < cv_config_count(raw); i++) {
-        cv_str placeholder = cv_cstr(cv_config_value_at(raw, i));
+        const char *written = cv_config_value_at(raw, i);
+        cv_str placeholder = cv_str_of(written, strlen(written));
         cv_str secret = cv_cstr(cv_config_get(resolved, cv_config_key_at(raw, i)));
         if (!secret.data || cv_str_equal(placeholder, secret))
             continue;
