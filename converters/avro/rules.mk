@@ -1,0 +1,1 @@
+$(call plugin,avro,$(call sources,converters/avro),culvert-avro culvert-registry culvert)

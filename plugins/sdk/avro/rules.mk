@@ -1,0 +1,1 @@
+$(call library,culvert-avro,$(call sources,plugins/sdk/avro),culvert,jansson)
