@@ -79,6 +79,7 @@ static cv_status converter_start(void *state, cv_task *task, cv_error *err) {
                                  .null_text = self->null_text,
                                  .quote = self->quote.data[0],
                                  .trim = self->trim};
+    self->trim_chosen = cv_config_get(cv_task_config(task), "trim") != NULL;
     self->prefix = cv_task_prefix(task);
     self->schemas = cv_cache_new(CACHED_SCHEMAS, release_schema);
     self->orders = cv_cache_new(CACHED_SCHEMAS, free);

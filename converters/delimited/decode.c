@@ -85,6 +85,20 @@ static cv_status refuse_header(const struct delimited *self, cv_error *err) {
                    self->prefix);
 }
 
+/* Spaces around the names mean that the rows have them too, and they may or may not be data. */
+static cv_status check_padding(const struct delimited *self, cv_value names, cv_error *err) {
+    for (size_t i = 0; i < names.size && !self->trim_chosen; i++) {
+        cv_str name = cv_value_str(names.as.items[i]);
+        if (name.size > 0 && (name.data[0] == ' ' || name.data[name.size - 1] == ' ')) {
+            cv_fail(err, CV_ERR_DATA, "the header row has spaces around its names");
+            return cv_hint(err,
+                           "Set %strim=true to drop spaces around fields, or false to keep them.",
+                           self->prefix);
+        }
+    }
+    return CV_OK;
+}
+
 static cv_status read_header(struct delimited *self, cv_str *rest, cv_arena *arena,
                              const cv_schema **schema, cv_error *err) {
     cv_str line = *rest;
@@ -97,6 +111,8 @@ static cv_status read_header(struct delimited *self, cv_str *rest, cv_arena *are
         return cv_hint(err, "If messages are bare rows, unset %sheader and set %scolumns.",
                        self->prefix, self->prefix);
     }
+    if (check_padding(self, row, err) != CV_OK)
+        return err->status;
     if (self->schema)
         return is_header(self->columns, row) ? CV_OK : refuse_header(self, err);
     if ((*schema = cv_cache_get(self->schemas, line)))
@@ -162,7 +178,7 @@ cv_status delimited_decode(struct delimited *self, cv_datum *datum, cv_arena *ar
         return err->status;
     if (self->header == HEADER_SKIP && has_only_names(self, row)) {
         *no_data = is_header(self->columns, row);
-        return *no_data ? CV_OK : refuse_header(self, err);
+        return *no_data ? check_padding(self, row, err) : refuse_header(self, err);
     }
 
     cv_value *items = cv_values_new(arena, row.size);

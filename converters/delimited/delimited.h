@@ -17,6 +17,7 @@ struct delimited {
     bool trim;
 
     cv_dialect dialect;
+    bool trim_chosen;
     const char *prefix;      /* Of the settings, for hints. */
     const cv_schema *schema; /* From `columns`, or NULL. */
     cv_cache *schemas;       /* By the text of a header line. */

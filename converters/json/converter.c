@@ -20,6 +20,9 @@ struct converter {
 #define BIND(key, field) CV_BIND(key, struct converter, field)
 
 static const cv_setting settings[] = {
+    {.name = "converter.type",
+     .choices = CV_CHOICES("key", "value", "header"),
+     .doc = "What this instance converts. The worker sets it."},
     {BIND("schemas.enable", schemas_enable), .fallback = "true", .importance = CV_HIGH,
      .group = "Schemas", .display_name = "Enable Schemas",
      .doc =

@@ -61,7 +61,7 @@ def test_agrees_with_pythons_csv(probe, delimiter):
         (COLUMNS | {"delimiter": "space"}, "1 Ann", ANN),
         (COLUMNS | {"delimiter": "::", "quote": "'"}, "1::'Ann'", ANN),
         ({"quote": "", "null.text": "\\N"}, '"a,\\N,', b'["\\"a",null,""]'),
-        ({"header": "each"}, "\ufeffid, name\r\n1,Ann\r\n", ANN),
+        ({"header": "each", "trim": True}, "\ufeffid, name\r\n1, Ann\r\n", ANN),
         (COLUMNS | {"header": "each"}, "ID,Name\n1,Ann", ANN),
     ],
 )
@@ -70,7 +70,7 @@ def test_reads(probe, options, row, expected):
 
 
 def test_header_rows_and_blank_lines_are_dropped_wherever_they_come(probe):
-    rows = ["1,Ann", '\ufeff"ID", Name\r', "", "\r", "1,Ann", "id,name"]
+    rows = ["1,Ann", '\ufeff"ID",Name\r', "", "\r", "1,Ann", "id,name"]
     results = probe.run(reading(COLUMNS | {"header": "skip"}), rows)
     assert results == [Message(ANN), None, None, None, Message(ANN), None]
 
@@ -93,6 +93,7 @@ def test_a_blank_key_keeps_its_record(probe):
         ({}, "1,Ann".encode("utf-16"), "not UTF-8"),
         (COLUMNS | {"header": "skip"}, "name,id", "header row differs"),
         (COLUMNS | {"header": "each"}, "name,id\nAnn,1", "header row differs"),
+        (COLUMNS | {"header": "skip"}, "id, name", "value.converter.trim=true"),
         ({"header": "each"}, "1,Ann", "one line"),
         ({"header": "each"}, "id,id\n1,2", "in the header row"),
     ],

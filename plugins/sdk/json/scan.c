@@ -82,10 +82,25 @@ bool json_fail(struct json_reader *reader, const char *format, ...) {
     return false;
 }
 
+/* What people write that looks like JSON. */
+static const char *common_slip(const struct json_reader *reader) {
+    const char *at = reader->text + *reader->token;
+    if (*at == '/' || *at == '#')
+        return " (JSON has no comments)";
+    if (*at == '\'')
+        return " (JSON has no single quotes)";
+    if (strncmp(at, "NaN", 3) == 0 || strncmp(at + (*at == '-'), "Infinity", 8) == 0)
+        return " (JSON has no NaN or Infinity)";
+    if ((*at == '}' || *at == ']') && reader->depth > 0 && reader->text[reader->token[-1]] == ',')
+        return " (JSON has no trailing commas)";
+    return "";
+}
+
 bool json_expected(struct json_reader *reader, const char *what) {
     if (*reader->token == reader->size)
         return json_fail(reader, "invalid JSON: the text ends where %s should be", what);
-    return json_fail(reader, "invalid JSON at byte %u: expected %s", *reader->token, what);
+    return json_fail(reader, "invalid JSON at byte %u: expected %s%s", *reader->token, what,
+                     common_slip(reader));
 }
 
 /* Reads \uXXXX, and gives -1 for anything else. The closing quote stops it. */

@@ -1,5 +1,5 @@
 $(call program,test/probe,$(call sources,tests/integration/oracle),culvert,jansson)
-TEST_PROGRAMS += $(BUILD)/test/probe
+TEST_PARTS += $(BUILD)/test/probe
 
 .PHONY: probe
 probe: $(BUILD)/test/probe
