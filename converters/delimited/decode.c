@@ -115,7 +115,8 @@ static cv_status read_header(struct delimited *self, cv_str *rest, cv_arena *are
         return err->status;
     if (self->schema)
         return is_header(self->columns, row) ? CV_OK : refuse_header(self, err);
-    if ((*schema = cv_cache_get(self->schemas, line)))
+    *schema = cv_cache_get(self->schemas, line);
+    if (*schema)
         return CV_OK;
 
     cv_str *names = cv_arena_zero(arena, row.size, sizeof *names);
@@ -123,7 +124,8 @@ static cv_status read_header(struct delimited *self, cv_str *rest, cv_arena *are
         cv_value cell = row.as.items[i];
         names[i] = cell.type == CV_NULL ? self->dialect.null_text : cv_str_trim(cv_value_str(cell));
     }
-    if (!(*schema = delimited_schema(names, row.size, err)))
+    *schema = delimited_schema(names, row.size, err);
+    if (!*schema)
         return cv_wrap(err, "in the header row");
     cv_cache_put(self->schemas, line, (void *)*schema);
     return CV_OK;

@@ -115,7 +115,7 @@ static bool read_member(struct json_reader *reader, cv_str name, struct descript
 
 static bool set_type(struct json_reader *reader, struct description *found) {
     cv_schema *draft = &found->draft;
-    for (cv_type type = CV_BOOLEAN; type <= CV_STRUCT; type++)
+    for (int type = CV_BOOLEAN; type <= CV_STRUCT; type++)
         if (cv_str_is(found->type, type_names[type]))
             draft->type = type;
     if (draft->type == CV_NULL) {
