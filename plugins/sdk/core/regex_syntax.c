@@ -9,6 +9,7 @@ struct translation {
     cv_str rest;
     cv_buffer *out;
     int class_depth;
+    enum { NO_RANGE, RANGE_MAY_START, RANGE_OPEN } range; /* Within a class. */
 };
 
 static void skip(struct translation *t, size_t size) {
@@ -87,41 +88,63 @@ static void translate_flags(struct translation *t) {
     }
 }
 
-/* Java has no [:alpha:], and of the set operators only &&. */
+static void note_character(struct translation *t) {
+    t->range = t->range == RANGE_OPEN ? NO_RANGE : RANGE_MAY_START;
+}
+
+/* Java has no [:alpha:], and of the set operators only &&. It takes a dash that cannot make a range
+ * for itself, as in [\w-.]. */
 static void translate_in_class(struct translation *t) {
     char c = t->rest.data[0];
-    bool follows_dash = t->out->data[t->out->size - 1] == '-';
-    if (c == ':' || c == '.' || c == '=' || c == '|' || c == '~' || (c == '-' && follows_dash))
-        cv_buffer_add_byte(t->out, '\\');
-    t->class_depth -= c == ']';
-    copy(t, 1);
+    if (c == ']' || cv_str_starts_with(t->rest, "&&")) {
+        t->class_depth -= c == ']';
+        t->range = NO_RANGE;
+        copy(t, c == ']' ? 1 : 2);
+    } else if (c == '-' && t->range == RANGE_MAY_START && !cv_str_starts_with(t->rest, "-]") &&
+               !cv_str_starts_with(t->rest, "-[")) {
+        t->range = RANGE_OPEN;
+        copy(t, 1);
+    } else {
+        if (ispunct((uint8_t)c))
+            cv_buffer_add_byte(t->out, '\\');
+        note_character(t);
+        copy(t, 1);
+    }
 }
 
 static void open_class(struct translation *t) {
     t->class_depth++;
+    t->range = NO_RANGE;
     copy(t, cv_str_starts_with(t->rest, "[^") ? 2 : 1);
     if (cv_str_starts_with(t->rest, "]")) {
         cv_buffer_add_byte(t->out, '\\');
+        note_character(t);
         copy(t, 1);
     }
 }
 
-static void translate_piece(struct translation *t) {
-    if (cv_str_starts_with(t->rest, "\\Q")) {
-        size_t size = size_through(t, 2, "\\E");
+static void translate_escape(struct translation *t) {
+    char letter = t->rest.size > 1 ? t->rest.data[1] : '\\';
+    size_t size = letter == 'Q' ? size_through(t, 2, "\\E") : 2;
+    if (!translate_code_point(t) && !translate_property(t))
         copy(t, size ? size : t->rest.size);
-    } else if (t->rest.data[0] == '\\') {
-        if (!translate_code_point(t) && !translate_property(t))
-            copy(t, 2);
-    } else if (t->rest.data[0] == '[') {
+    if (letter && strchr("dDhHpPsSvVwW", letter))
+        t->range = NO_RANGE;
+    else
+        note_character(t);
+}
+
+static void translate_piece(struct translation *t) {
+    if (t->rest.data[0] == '\\')
+        translate_escape(t);
+    else if (t->rest.data[0] == '[')
         open_class(t);
-    } else if (t->class_depth > 0) {
+    else if (t->class_depth > 0)
         translate_in_class(t);
-    } else if (cv_str_starts_with(t->rest, "(?")) {
+    else if (cv_str_starts_with(t->rest, "(?"))
         translate_flags(t);
-    } else {
+    else
         copy(t, 1);
-    }
 }
 
 size_t regex_translate(cv_str pattern, size_t limit, cv_buffer *out) {
