@@ -30,6 +30,7 @@ endef
 fuzz_target = $(eval $(call fuzz_rules,$(1),$(2),$(3),$(4),$(5),$(6)))
 
 # Each target is a line here, such as $(call fuzz_target,json).
+$(call fuzz_target,text)
 $(call fuzz_target,json,converters/json/envelope.c)
 $(call fuzz_target,delimited,$(call sources,converters/delimited))
 $(call fuzz_target,properties)

@@ -1,0 +1,2 @@
+$(call unit_test,simple)
+$(BUILD)/unit/simple: | $(LIB)/plugins/simple.so
