@@ -5,6 +5,8 @@
 CULVERT_TEST_REGISTRY  the URL of a real registry to use; otherwise one is started when a test asks
 
 The real registry is shared, so give topics and record names unique names.
+
+Tests import from here before pytest loads it as a plugin, hence PYTEST_DONT_REWRITE.
 """
 
 import os
