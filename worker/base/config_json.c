@@ -62,3 +62,10 @@ cv_status error_from_json(const json_t *object, cv_error *err) {
     cv_fail(err, (cv_status)member_integer(object, "status"), "%s", member_text(object, "message"));
     return cv_hint(err, "%s", member_text(object, "hint"));
 }
+
+json_t *answer_result(const json_t *answer, cv_error *err) {
+    json_t *result = json_incref(json_object_get(answer, "result"));
+    if (!result)
+        error_from_json(json_object_get(answer, "error"), err);
+    return result;
+}

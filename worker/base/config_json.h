@@ -17,6 +17,8 @@ json_t *error_text_to_json(const cv_error *err, const char *separator);
 /* The whole error, for another process. */
 json_t *error_to_json(const cv_error *err);
 cv_status error_from_json(const json_t *object, cv_error *err);
+/* A reference to the "result" of an answer, or else NULL with its "error". */
+json_t *answer_result(const json_t *answer, cv_error *err);
 
 /* A member that is a string, or NULL; and one that is an integer, or 0. */
 static inline const char *member_text(const json_t *object, const char *name) {

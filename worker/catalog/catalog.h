@@ -10,6 +10,8 @@
 #include <culvert/plugin.h>
 #include <jansson.h>
 
+#define CATALOG_LOGGER "culvert.plugins"
+
 /* A set of kinds to search, such as KIND(CV_KIND_transform). */
 #define KIND(kind) (1U << (kind))
 #define KIND_CONNECTORS (KIND(CV_KIND_source) | KIND(CV_KIND_sink))

@@ -30,7 +30,7 @@ static void search(const char *root, json_t *found) {
         if (entry->fts_info == FTS_D && entry->fts_level == DEEPEST_LEVEL) {
             fts_set(tree, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS) {
-            log_at("culvert.plugins", CV_LOG_INFO, "No plugins are taken from \"%s\": %s",
+            log_at(CATALOG_LOGGER, CV_LOG_INFO, "No plugins are taken from \"%s\": %s",
                    entry->fts_path, strerror(entry->fts_errno));
         } else if (entry->fts_info == FTS_F && cv_str_ends_with(cv_cstr(entry->fts_name), ".so")) {
             char *path = realpath(entry->fts_path, NULL);

@@ -54,7 +54,6 @@ struct reply herder_validate(struct herder *herder, const json_t *config);
 
 struct put_options {
     bool replace; /* An existing connector is no conflict. */
-    bool trusted; /* From the command line, so its paths are not restricted. */
     enum target_state initial;
 };
 /* Validates `config`, whose "name" must be `name`, and answers once the tasks are planned, or after

@@ -32,14 +32,14 @@ json_t *job_run(struct launcher *launcher, const struct site *site, const char *
     }
     channel_send(channel, order);
     json_t *answer = channel_await(channel, clock_after(timeout_ms));
-    json_t *result = json_incref(json_object_get(answer, "result"));
-    if (answer && !result) {
-        error_from_json(json_object_get(answer, "error"), err);
-    } else if (!answer && channel_has_ended(channel)) {
+    json_t *result = NULL;
+    if (answer) {
+        result = answer_result(answer, err);
+    } else if (channel_has_ended(channel)) {
         char *end = channel_describe_end(channel);
         cv_fail(err, CV_ERR_RETRY, "the runner that was to %s %s", job, end);
         free(end);
-    } else if (!answer) {
+    } else {
         cv_fail(err, CV_ERR_RETRY, "the runner that was to %s did not finish within %" PRId64 " ms",
                 job, timeout_ms);
     }

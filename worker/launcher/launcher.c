@@ -11,6 +11,7 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define LOGGER "culvert.launcher"
@@ -176,8 +177,13 @@ struct launcher *launcher_start(void (*run)(int channel_fd), cv_error *err) {
 }
 
 void launcher_stop(struct launcher *launcher) {
-    close(launcher->fd);
+    shutdown(launcher->fd, SHUT_RDWR);
     TEMP_FAILURE_RETRY(waitpid(launcher->pid, NULL, 0));
+}
+
+void launcher_free(struct launcher *launcher) {
+    if (launcher)
+        close(launcher->fd);
     free(launcher);
 }
 

@@ -14,6 +14,7 @@ struct launcher;
 struct launcher *launcher_start(void (*run)(int channel_fd), cv_error *err);
 /* Kills the runners that are left, and waits until they and the launcher are gone. */
 void launcher_stop(struct launcher *launcher);
+void launcher_free(struct launcher *launcher); /* Accepts NULL. */
 /* Becomes readable when the launcher has died. */
 int launcher_fd(const struct launcher *launcher);
 

@@ -1,0 +1,42 @@
+/* main.c - the command line. */
+#include "worker/base/log.h"
+#include "worker/cli/supervisor.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char usage[] =
+    "Usage: culvert standalone WORKER.properties [CONNECTOR.properties|CONNECTOR.json ...]\n"
+    "       culvert --version\n"
+    "\n"
+    "Runs Kafka Connect connectors. The log goes to standard error; CULVERT_LOG_LEVEL sets its\n"
+    "level: ERROR, WARN, INFO (the default) or DEBUG.\n";
+
+static bool is_option(const char *argument, const char *short_form, const char *long_form) {
+    return strcmp(argument, short_form) == 0 || strcmp(argument, long_form) == 0;
+}
+
+static bool set_log_level(void) {
+    const char *name = getenv("CULVERT_LOG_LEVEL");
+    int level = name && *name ? log_level_parse(name) : CV_LOG_INFO;
+    if (level < 0)
+        fprintf(stderr, "culvert: CULVERT_LOG_LEVEL is \"%s\", which is not a level.\n\n", name);
+    else
+        json_decref(log_set_level("root", level));
+    return level >= 0;
+}
+
+int main(int argc, char **argv) {
+    const char *command = argc > 1 ? argv[1] : "";
+    if (is_option(command, "-V", "--version")) {
+        puts("culvert " CV_VERSION " (Kafka Connect " CV_KAFKA_VERSION ")");
+        return 0;
+    }
+    if (is_option(argv[argc - 1], "-h", "--help")) {
+        fputs(usage, stdout);
+        return 0;
+    }
+    if (strcmp(command, "standalone") == 0 && argc > 2 && set_log_level())
+        return supervise_standalone(argv[2], argv + 3, (size_t)argc - 3);
+    fputs(usage, stderr);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,199 @@
+/* supervisor.c - starts the parts of a worker in order, and stops them in reverse. */
+#include "worker/cli/supervisor.h"
+
+#include "worker/base/config_json.h"
+#include "worker/base/log.h"
+#include "worker/catalog/catalog.h"
+#include "worker/cli/startup.h"
+#include "worker/herder/lifecycle.h"
+#include "worker/kafka/client.h"
+#include "worker/rest/rest.h"
+#include "worker/runner/runner.h"
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define LOGGER "culvert.worker"
+
+struct connector_file {
+    const char *path;
+    json_t *config;
+    enum target_state initial;
+};
+
+struct supervisor {
+    struct connector_file *files;
+    size_t file_count;
+    struct launcher *launcher;
+    struct site site;
+    struct rest *rest;
+    struct offset_store *offset_store; /* Until the desk takes it over. */
+    struct offset_desk *offsets;
+    json_t *cluster_id;
+    struct herder *herder;
+    int signals;
+};
+
+/* Until connectors run there is nothing to commit, and the kernel ends the other processes. */
+static void leave_at_once(int number) { _exit(128 + number); }
+
+static void prepare_process(void) {
+    static const char *const loggers[] = {LOGGER,           CATALOG_LOGGER,   CLIENT_LOGGER,
+                                          "culvert.herder", "culvert.runner", "culvert.errors"};
+    for (size_t i = 0; i < CV_COUNT(loggers); i++)
+        log_declare(loggers[i]);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* A write past the limit on file size then fails, and is reported. */
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGINT, leave_at_once);
+    signal(SIGTERM, leave_at_once);
+    struct rlimit files; /* The JVM raises it too, so users have never had to. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+static cv_status read_connector_files(struct supervisor *self, cv_error *err) {
+    for (struct connector_file *file = self->files; file < self->files + self->file_count; file++) {
+        cv_config *config;
+        if (connector_file_read(file->path, &config, &file->initial, err) != CV_OK)
+            return err->status;
+        file->config = config_to_json(config);
+        cv_config_free(config);
+        const char *name = member_text(file->config, "name");
+        for (const struct connector_file *other = self->files; name && other < file; other++) {
+            if (member_is(other->config, "name", name)) {
+                cv_fail(err, CV_ERR_CONFIG, "%s: Connector %s already exists, in %s", file->path,
+                        name, other->path);
+                return cv_hint(err, "Give each file a name of its own.");
+            }
+        }
+    }
+    return CV_OK;
+}
+
+static cv_status set_up(struct supervisor *self, const char *worker_file, cv_error *err) {
+    if (!(self->launcher = launcher_start(runner_main, err)) ||
+        startup_learn_site(self->launcher, worker_file, &self->site, err) != CV_OK ||
+        !(self->rest = rest_open(self->site.worker, err)) ||
+        !(self->offset_store = offset_store_open(self->site.worker->offset_file.data, err)))
+        return err->status;
+    return CV_OK;
+}
+
+/* All files are checked before any connector starts, and before waiting for Kafka. */
+static bool check_connectors(struct supervisor *self) {
+    bool valid = true;
+    for (const struct connector_file *file = self->files; file < self->files + self->file_count;
+         file++) {
+        struct reply reply = connector_check_own(self->launcher, &self->site, file->config);
+        if (reply.outcome != OUTCOME_DONE)
+            log_at(LOGGER, CV_LOG_ERROR, "%s: %s", file->path, json_string_value(reply.body));
+        valid &= reply.outcome == OUTCOME_DONE;
+        json_decref(reply.body);
+    }
+    return valid;
+}
+
+static cv_status start(struct supervisor *self, cv_error *err) {
+    if (!(self->cluster_id = startup_reach_kafka(self->launcher, &self->site, err)))
+        return err->status;
+    sigset_t stops; /* Blocked before any thread starts, so that all of them inherit that. */
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* Unless under nohup. */
+        signal(SIGHUP, SIG_DFL);
+        sigaddset(&stops, SIGHUP);
+    }
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    self->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+
+    self->offsets = offset_desk_open(self->offset_store);
+    self->offset_store = NULL;
+    self->herder = herder_start(&(struct herder_parts){
+        .launcher = self->launcher,
+        .site = &self->site,
+        .offsets = self->offsets,
+        .worker_id = rest_worker_id(self->rest),
+        .cluster_id = json_string_value(self->cluster_id),
+    });
+    for (size_t i = 0; i < self->file_count; i++)
+        herder_add_own(self->herder, self->files[i].config, self->files[i].initial);
+    herder_set_ready(self->herder);
+    return rest_serve(self->rest, self->herder, err);
+}
+
+static int await_end(struct supervisor *self) {
+    struct pollfd watched[] = {{.fd = self->signals, .events = POLLIN},
+                               {.fd = launcher_fd(self->launcher), .events = POLLIN}};
+    TEMP_FAILURE_RETRY(poll(watched, CV_COUNT(watched), -1));
+    struct signalfd_siginfo received;
+    if (watched[0].revents && read(self->signals, &received, sizeof received) > 0) {
+        log_at(LOGGER, CV_LOG_INFO, "Stopping on SIG%s", sigabbrev_np((int)received.ssi_signo));
+        return 128 + (int)received.ssi_signo;
+    }
+    log_at(LOGGER, CV_LOG_ERROR,
+           "The launcher process has died, and its runners with it. Start the worker again.");
+    return EXIT_BROKEN;
+}
+
+static int fail(int status, const cv_error *err) {
+    log_failure(LOGGER, CV_LOG_ERROR, err);
+    return status;
+}
+
+static int run(struct supervisor *self, const char *worker_file) {
+    cv_error err;
+    if (set_up(self, worker_file, &err) != CV_OK)
+        return fail(EXIT_SETUP, &err);
+    if (read_connector_files(self, &err) != CV_OK)
+        return fail(EXIT_START, &err);
+    if (!check_connectors(self))
+        return EXIT_START;
+    if (start(self, &err) != CV_OK)
+        return fail(EXIT_SETUP, &err);
+    log_at(LOGGER, CV_LOG_INFO, "Culvert " CV_VERSION " started, as worker %s",
+           rest_worker_id(self->rest));
+    return await_end(self);
+}
+
+static void shut_down(struct supervisor *self) {
+    if (self->herder)
+        herder_stop(self->herder);
+    if (self->launcher) /* Ends the jobs that requests may be waiting for. */
+        launcher_stop(self->launcher);
+    rest_close(self->rest);
+    if (self->offsets)
+        offset_desk_close(self->offsets);
+    if (self->offset_store)
+        offset_store_close(self->offset_store);
+    if (self->herder) {
+        herder_free(self->herder);
+        log_at(LOGGER, CV_LOG_INFO, "Culvert stopped");
+    }
+    launcher_free(self->launcher);
+    json_decref(self->cluster_id);
+    startup_free_site(&self->site);
+    for (size_t i = 0; i < self->file_count; i++)
+        json_decref(self->files[i].config);
+    free(self->files);
+}
+
+int supervise_standalone(const char *worker_file, char *const *connector_files, size_t count) {
+    prepare_process();
+    json_t *paths = json_array();
+    struct supervisor self = {.files = cv_alloc(count + 1, sizeof *self.files),
+                              .file_count = count,
+                              .site.connector_files = paths};
+    for (size_t i = 0; i < count; i++) {
+        self.files[i].path = connector_files[i];
+        json_array_append_new(paths, text_to_json(connector_files[i]));
+    }
+    int status = run(&self, worker_file);
+    shut_down(&self);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* supervisor.h - a worker's life, from its files to its exit. */
+#ifndef WORKER_CLI_SUPERVISOR_H
+#define WORKER_CLI_SUPERVISOR_H
+
+#include <stddef.h>
+
+/* Java's. After a signal the status is 128 plus its number. */
+enum { EXIT_USAGE = 1, EXIT_BROKEN = 1, EXIT_SETUP = 2, EXIT_START = 3 };
+
+/* Runs until a signal comes, and returns the exit status. */
+int supervise_standalone(const char *worker_file, char *const *connector_files, size_t count);
+
+#endif

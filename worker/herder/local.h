@@ -1,0 +1,78 @@
+/* local.h - what runs of one connector on this worker. Only the herder's thread touches it. */
+#ifndef WORKER_HERDER_LOCAL_H
+#define WORKER_HERDER_LOCAL_H
+
+#include "worker/herder/internal.h"
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_WAITING, /* To start again, after a transient failure. */
+    PHASE_FAILED,  /* Until an operator restarts it, or its configuration changes. */
+    /* In these the runner has the unit. */
+    PHASE_STARTING,
+    PHASE_RUNNING,
+    PHASE_STOPPING,
+};
+
+/* The connector's instance, or one of its tasks. */
+struct slot {
+    int number; /* CV_NONE for the instance. */
+    enum phase phase;
+    int64_t epoch;    /* Of its last start. */
+    int64_t revision; /* Of the configuration that it was started with. */
+    int64_t due;      /* When to start again, or to give up waiting for a stop. */
+    bool paused, restart_wanted;
+    json_t *shown; /* The status that we last stored: {"state", "trace", "version"}, or NULL. */
+
+    int64_t started_at, failures, restarts;
+    int64_t earlier_records, earlier_skipped; /* Of the runs before this one. */
+    json_t *progress;
+};
+
+struct local {
+    char *name; /* First, so that a pointer to a name can be looked up. */
+    LIST_ENTRY(local) link;
+    struct channel *channel; /* NULL while it has no runner. */
+    int64_t runner;          /* Tells it from those before it. */
+    bool doomed;             /* A unit hangs, so the runner is to be killed once the rest stop. */
+    struct slot *slots;      /* The instance, then the tasks. */
+    size_t slot_count;
+    int64_t due;
+};
+
+static inline bool slot_is_live(const struct slot *slot) { return slot->phase >= PHASE_STARTING; }
+
+/* local.c */
+
+struct local *local_find(struct herder *herder, const char *name);
+struct local *local_get(struct herder *herder, const char *name); /* Makes one if need be. */
+void local_free(struct herder *herder, struct local *local);
+void local_grow(struct local *local, size_t slot_count);
+cv_status local_spawn_runner(struct herder *herder, struct local *local, cv_error *err);
+void local_release_runner(struct herder *herder, struct local *local);
+/* Sends a message to the runner, if there is one. Takes the reference. */
+void local_send(struct herder *herder, struct local *local, json_t *message);
+void local_flush(struct herder *herder, struct local *local);
+/* Sends an order about one unit, with any `members`, whose reference it takes. */
+void slot_order(struct herder *herder, struct local *local, const struct slot *slot,
+                const char *type, json_t *members);
+/* Stores a unit's status, unless it is the same. A NULL version keeps the last. */
+void slot_show(struct herder *herder, struct local *local, struct slot *slot, const char *state,
+               const char *trace, const char *version);
+/* Updates the unit's progress with `members`, whose reference it takes, and publishes it. */
+void slot_publish(struct herder *herder, struct local *local, struct slot *slot, json_t *members);
+
+/* reconcile.c */
+
+/* Starts and stops units until what runs is what is wanted. May free `local`. */
+void reconcile(struct herder *herder, struct local *local);
+
+/* reports.c */
+
+/* Acts on what the runner has sent, and on its end. True when there is something to reconcile. */
+bool read_reports(struct herder *herder, struct local *local);
+/* Ends a unit's run with a failure. A `transient` one is tried again, after a pause. */
+void slot_fail(struct herder *herder, struct local *local, struct slot *slot, const char *trace,
+               bool transient);
+
+#endif

@@ -1,0 +1,27 @@
+/* jobs.h - the jobs of short-lived runners. A name completes "the runner that was to ...". */
+#ifndef WORKER_RUNNER_JOBS_H
+#define WORKER_RUNNER_JOBS_H
+
+/* {"libraries"} gives their catalog. Needs no site. */
+#define JOB_DISCOVER "load plugins"
+/* {"file", "config", "catalog", "connector_files"} gives {"config", "secrets"}. Needs no site. */
+#define JOB_PREPARE "check the worker's settings"
+/* {"patience_ms"} gives the id of the cluster. */
+#define JOB_REACH "reach Kafka"
+/* {"plugin", "version"} gives the plugin's definitions. */
+#define JOB_DEFINE "read a plugin's settings"
+/* {"config", "trusted", "warn"} gives the validation. "warn" has unused keys logged. */
+#define JOB_VALIDATE "validate the configuration"
+/* The next two take the members of a start message, and offsets as {partition: offset}. */
+/* Gives a sink's offsets. */
+#define JOB_READ_OFFSETS "read offsets"
+/* With "offsets" and "reset", gives {"managed"}, and for a source the "offsets" to store. */
+#define JOB_ALTER_OFFSETS "change offsets"
+
+struct link;
+struct json_t;
+
+/* Does a job on this thread, and sends the answer. */
+void jobs_answer(struct link *link, const char *job, struct json_t *request);
+
+#endif

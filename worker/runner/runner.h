@@ -1,0 +1,31 @@
+/* runner.h - a process that runs plugin code for the supervisor.
+ *
+ * Messages are JSON objects with a "type". Those about a unit, which is a connector's instance or
+ * one of its tasks, also have "connector", "task" (-1 for the instance) and "epoch".
+ *
+ * To a runner
+ *   levels         "levels": those of log.h
+ *   site           "file", "worker", "catalog", "connector_files", "secrets"
+ *   job            "job", "request": see jobs.h; answered with {"result"} or {"error"}
+ *   start          "config", "task_config", "trusted", "paused"
+ *   pause, resume, stop
+ *   forget_topics  report each topic again when it is next used
+ *   answer         "id", and "result" or "error"
+ *
+ * From a unit
+ *   state          "state", "version", and "error" while it waits for an outage to end
+ *   plan           "tasks": their configurations
+ *   topic          "topic": one that is in use
+ *   progress       "records", "skipped", "lag", "last_progress", "last_error"
+ *   ended          "version", and "error" if it failed; always the last
+ *   load_offset    "id", "partition"; the result is the offset, or null
+ *   store_offsets  "id", "offsets": {partition: offset}; answered once they are durable
+ *
+ * Partitions and offsets are JSON texts inside strings, so that their bytes survive. */
+#ifndef WORKER_RUNNER_RUNNER_H
+#define WORKER_RUNNER_RUNNER_H
+
+/* Obeys the supervisor until the socket closes. */
+void runner_main(int channel_fd);
+
+#endif

@@ -1,0 +1,138 @@
+/* services.c - the worker's side of the calls in <culvert/task.h> that all units share. */
+#include "worker/runner/services.h"
+
+#include "worker/base/log.h"
+#include "worker/base/waker.h"
+#include "worker/config/guard.h"
+#include "worker/runner/offset_text.h"
+#include <stdlib.h>
+
+/* Loading an offset is part of starting, which can wait longer than a commit. */
+#define LOAD_TIMEOUT_MS 60000
+
+static struct unit *unit_of(const cv_task *task) { return task->place.context; }
+
+static void serve_log(cv_task *task, int level, const char *text) {
+    log_set_context(task->place.connector, task->place.number); /* It may be the plugin's thread. */
+    log_at(cvh_plugin_class(task->plugin), level, "%s", text);
+}
+
+static bool serve_wait(cv_task *task, int fd, int ms) {
+    struct unit *unit = unit_of(task);
+    unit->waited = true;
+    return !unit->interrupted && unit_wait(unit, fd, ms);
+}
+
+static void serve_wake(cv_task *task) { waker_signal(unit_of(task)->waker); }
+
+static bool serve_is_stopping(const cv_task *task) { return unit_of(task)->interrupted; }
+
+static void serve_request(cv_task *task) {
+    unit_of(task)->requested = true;
+    serve_wake(task);
+}
+
+static cv_status check_path(const void *site, const char *path, cv_error *err) {
+    return guard_check_path(site, path, err);
+}
+
+static cv_status serve_check_path(cv_task *task, const char *path, cv_error *err) {
+    return task->place.trusted ? CV_OK : check_path(&unit_of(task)->link->site, path, err);
+}
+
+static const char *serve_inherit(cv_task *task, const char *key, const char *destination) {
+    return guard_inherit(&unit_of(task)->link->site, task->config, task->place.trusted, key,
+                         destination);
+}
+
+static cv_status serve_load_offset(cv_task *task, cv_value partition, cv_arena *arena,
+                                   cv_value *offset, cv_error *err) {
+    struct unit *unit = unit_of(task);
+    struct offset_text *codec = offset_text_new();
+    json_t *key = offset_text_write(codec, partition, err), *stored = NULL;
+    if (key)
+        stored = link_ask(unit->link,
+                          unit_message(unit, "load_offset", json_pack("{so}", "partition", key)),
+                          LOAD_TIMEOUT_MS, err);
+    cv_status status = stored
+                           ? offset_text_read(codec, json_string_value(stored), arena, offset, err)
+                           : err->status;
+    json_decref(stored);
+    offset_text_free(codec);
+    return status;
+}
+
+static void serve_set_lag(cv_task *task, int64_t lag) { unit_set_lag(unit_of(task), lag); }
+
+static struct unit_client settings_over(const struct unit *unit, int role, const char *purpose,
+                                        cv_config *overrides, const char *prefix) {
+    struct unit_client settings = {.defaults = cv_config_new(), .overrides = overrides};
+    char *id = unit->number == CV_NONE
+                   ? cv_format("connector-%s-%s", purpose, unit->connector)
+                   : cv_format("connector-%s-%s-%d", purpose, unit->connector, unit->number);
+    cv_config_set(settings.defaults, "client.id", id);
+    free(id);
+    if (role == CV_CONSUMER) {
+        char *group = cv_format("connect-%s", unit->connector);
+        cv_config_set(settings.defaults, "group.id", group);
+        free(group);
+    }
+    settings.request = (struct client_request){
+        .role = role,
+        .defaults = settings.defaults,
+        .worker = unit->worker->all,
+        .overrides = overrides,
+        .prefix = prefix,
+        .trusted = unit->trusted,
+        .check_path = check_path,
+        .context = &unit->link->site,
+    };
+    return settings;
+}
+
+struct unit_client unit_client_settings(const struct unit *unit, int role, const char *purpose) {
+    const char *prefix = client_override_prefix(role);
+    return settings_over(unit, role, purpose, cv_config_subset(unit->config->resolved, prefix),
+                         prefix);
+}
+
+void unit_client_free(struct unit_client *settings) {
+    cv_config_free(settings->defaults);
+    cv_config_free(settings->overrides);
+}
+
+struct client *unit_admin_open(const struct unit *unit, const char *purpose, cv_error *err) {
+    struct unit_client settings = unit_client_settings(unit, CV_ADMIN, purpose);
+    struct client *admin = client_open(&settings.request, NULL, NULL, err);
+    unit_client_free(&settings);
+    return admin;
+}
+
+int64_t unit_client_number(const struct unit_client *settings, const char *key, int64_t fallback) {
+    int64_t number;
+    cv_str text = cv_str_trim(cv_cstr(client_setting(&settings->request, key)));
+    return cv_str_to_int64(text, &number) && number >= 0 ? number : fallback;
+}
+
+static cv_status serve_client_config(cv_task *task, int role, const cv_config *overrides,
+                                     cv_config **properties, cv_error *err) {
+    struct unit_client settings = settings_over(
+        unit_of(task), role, "client", overrides ? cv_config_copy(overrides) : cv_config_new(), "");
+    cv_status status = client_translate(&settings.request, properties, err);
+    unit_client_free(&settings);
+    return status;
+}
+
+const struct cvh_services common_services = {
+    .log = serve_log,
+    .wait = serve_wait,
+    .wake = serve_wake,
+    .is_stopping = serve_is_stopping,
+    .check_path = serve_check_path,
+    .inherit = serve_inherit,
+    .replan = serve_request,
+    .load_offset = serve_load_offset,
+    .set_lag = serve_set_lag,
+    .client_config = serve_client_config,
+    .request_commit = serve_request,
+};

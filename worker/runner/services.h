@@ -1,0 +1,25 @@
+/* services.h - what every plugin of a unit can ask of the worker, and the unit's Kafka clients. */
+#ifndef WORKER_RUNNER_SERVICES_H
+#define WORKER_RUNNER_SERVICES_H
+
+#include "worker/kafka/client.h"
+#include "worker/runner/unit.h"
+
+/* The context of an instance that uses these is its unit. */
+extern const struct cvh_services common_services;
+
+/* The settings of one of a unit's clients. Add to `defaults` before opening it. */
+struct unit_client {
+    struct client_request request;
+    cv_config *defaults, *overrides;
+};
+
+/* `purpose` goes into the client.id, as in connector-<purpose>-<connector>-<task>. */
+struct unit_client unit_client_settings(const struct unit *unit, int role, const char *purpose);
+void unit_client_free(struct unit_client *settings);
+/* A client that needs nothing more than those settings. */
+struct client *unit_admin_open(const struct unit *unit, const char *purpose, cv_error *err);
+/* A whole-number Java setting that the worker applies itself. */
+int64_t unit_client_number(const struct unit_client *settings, const char *key, int64_t fallback);
+
+#endif

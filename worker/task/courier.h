@@ -1,0 +1,38 @@
+/* courier.h - the thread that delivers a source task's records and commits their offsets.
+ *
+ * The task fills one parcel while the courier delivers the other, so a full one pushes back, and
+ * neither delivery nor commits wait for a plugin that blocks in poll. A parcel's offsets count only
+ * once all of it is settled, and parcels go in order: so only what was delivered is committed. */
+#ifndef WORKER_TASK_COURIER_H
+#define WORKER_TASK_COURIER_H
+
+#include "worker/task/producer.h"
+
+struct courier;
+
+/* Takes over the producer. With `acknowledging`, it keeps a cv_ack for each letter. */
+struct courier *courier_start(struct unit *unit, struct producer *producer, bool acknowledging,
+                              cv_error *err);
+/* Delivers what is left, for as long as a stop may take, and commits. News can still be collected.
+ */
+void courier_finish(struct courier *courier);
+void courier_free(struct courier *courier);
+
+/* When there is none, the unit's waker is signalled as soon as there is. */
+bool courier_has_room(struct courier *courier);
+/* Between these two, add to the parcel without blocking. `offsets` is {partition: offset}, to be
+ * committed once the parcel is delivered; this takes the reference. */
+struct parcel *courier_begin_adding(struct courier *courier);
+void courier_end_adding(struct courier *courier, json_t *offsets);
+/* Commits as soon as what has been added is delivered. */
+void courier_request_commit(struct courier *courier);
+
+/* What the plugin has yet to be told. The unit's waker is signalled when there is some. */
+struct courier_news {
+    cv_buffer acks;    /* Of cv_ack. Free it. */
+    json_t *committed; /* {partition: offset}, or NULL. Release it. */
+};
+/* Also returns the failure that ended deliveries, if there was one. */
+cv_status courier_collect(struct courier *courier, struct courier_news *news, cv_error *err);
+
+#endif

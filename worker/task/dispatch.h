@@ -1,0 +1,27 @@
+/* dispatch.h - takes a source's encoded batch to its courier: topics, limits and offsets. */
+#ifndef WORKER_TASK_DISPATCH_H
+#define WORKER_TASK_DISPATCH_H
+
+#include "worker/kafka/topic_rules.h"
+#include "worker/runner/offset_text.h"
+#include "worker/task/chain.h"
+#include "worker/task/courier.h"
+
+struct dispatch {
+    struct unit *unit;
+    struct producer *producer;
+    struct courier *courier;
+    struct topic_rules *rules; /* NULL when the connector creates no topics. */
+    struct offset_text *codec;
+    bool acknowledging;
+};
+
+/* Close it even if this fails; and if it did not, finish the courier first. */
+cv_status dispatch_open(struct dispatch *dispatch, struct unit *unit, bool acknowledging,
+                        cv_error *err);
+void dispatch_close(struct dispatch *dispatch);
+/* Sends the records before the chain's end. It rejects those that Kafka would refuse. */
+cv_status dispatch_batch(struct dispatch *dispatch, struct chain *chain, cv_batch *batch,
+                         cv_error *err);
+
+#endif

@@ -1,0 +1,45 @@
+/* producer.h - delivers parcels to Kafka, in order.
+ *
+ * A parcel goes in rounds: about one request's worth is handed to librdkafka, flushed, and awaited.
+ * Nothing then queues behind a request in flight, which would make an idempotent producer's thread
+ * spin. And when the broker refuses a whole batch, for its size or for one bad record, nothing has
+ * overtaken it, so it can be split and sent again as Java's producer does. */
+#ifndef WORKER_TASK_PRODUCER_H
+#define WORKER_TASK_PRODUCER_H
+
+#include "worker/runner/unit.h"
+#include "worker/task/parcel.h"
+
+struct producer;
+
+/* What the user's settings allow. */
+struct producer_limits {
+    size_t record_bytes; /* max.request.size */
+    size_t batch_bytes;
+    int64_t linger_ms; /* For the caller to apply. */
+};
+
+struct delivery_hooks {
+    /* Called a few times a second while the brokers are slow. Return false to give up. */
+    bool (*keep_waiting)(void *context);
+    /* Kafka will never take this one record. Return CV_OK to skip it, or else the DATA error. */
+    cv_status (*refused)(void *context, cv_error *err);
+    void *context;
+};
+
+/* `purpose` goes into the client.id. With `tracked`, the topics written to are reported as in use.
+ */
+struct producer *producer_open(struct unit *unit, const char *purpose, bool tracked, cv_error *err);
+/* Free parcels only after this: a request that was given up on may point into one. */
+void producer_close(struct producer *producer);
+const struct producer_limits *producer_limits(const struct producer *producer);
+
+/* One thread may call these two while another delivers. The first gives NULL for a new topic. */
+struct destination *producer_find_topic(struct producer *producer, cv_str topic);
+struct destination *producer_add_topic(struct producer *producer, const char *topic, cv_error *err);
+
+/* Blocks until every letter is settled. After a failure the producer can only be closed. */
+cv_status producer_deliver(struct producer *producer, struct parcel *parcel,
+                           const struct delivery_hooks *hooks, cv_error *err);
+
+#endif
