@@ -16,15 +16,25 @@ static json_t *job_request(const char *name, const struct wanted *wanted) {
                      "trusted", wanted->trusted);
 }
 
+static json_t *public_members(const char *text) {
+    json_t *offset = json_loads(text, JSON_ALLOW_NUL, NULL), *value;
+    const char *name;
+    void *next;
+    json_object_foreach_safe(offset, next, name, value) {
+        if (cv_str_starts_with(cv_cstr(name), CV_PRIVATE_MEMBER))
+            json_object_del(offset, name);
+    }
+    return offset;
+}
+
 static json_t *to_body(const json_t *offsets) {
     json_t *entries = json_array(), *offset;
     const char *text;
     json_object_foreach((json_t *)offsets, text, offset) {
         json_t *partition = json_loads(text, JSON_ALLOW_NUL, NULL); /* A null one is not listed. */
         if (partition)
-            json_array_append_new(
-                entries, json_pack("{soso?}", "partition", partition, "offset",
-                                   json_loads(json_string_value(offset), JSON_ALLOW_NUL, NULL)));
+            json_array_append_new(entries, json_pack("{soso?}", "partition", partition, "offset",
+                                                     public_members(json_string_value(offset))));
     }
     return json_pack("{so}", "offsets", entries);
 }
