@@ -44,11 +44,10 @@ static cv_status from_real(double real, cv_type type, cv_value *value, cv_error 
     return from_integer((int64_t)real, type, value, err);
 }
 
-/* Reads and empties `room`, as Double.parseDouble would: strtod alone also takes "inf", "nan" and
+/* Reads `room`, as Double.parseDouble would: strtod alone also takes "inf", "nan" and
  * hexadecimal integers. */
 static cv_status parse_real(cv_buffer *room, cv_type type, cv_value *value, cv_error *err) {
     const char *start = cv_buffer_cstr(room), *end = start + room->size;
-    room->size = 0;
     const char *body = start + (*start == '+' || *start == '-');
     cv_str word = cv_str_of(body, end - body);
     bool named = cv_str_is(word, "NaN") || cv_str_is(word, "Infinity");
@@ -104,14 +103,13 @@ static cv_status from_decimal(cv_buffer *room, cv_type type, cv_value *value, cv
     }
     int64_t whole;
     bool fits = whole_part(cv_buffer_str(room), scale, &whole);
-    room->size = 0;
     if (!fits && type != CV_BOOLEAN)
         return out_of_range(type, err);
     return from_integer(fits ? whole : 1, type, value, err);
 }
 
 cv_status convert_value(struct step *step, cv_type type, cv_value *value, cv_error *err) {
-    cv_buffer *room = &step->text;
+    cv_buffer *room = step_text(step);
     bool bytes = value->type == CV_BYTES && value->logical == CV_PLAIN;
     if (value->type > CV_BYTES || (bytes && type != CV_STRING))
         return cv_fail(err, CV_ERR_DATA, "it is %s, which cannot become %s",

@@ -121,12 +121,11 @@ static const struct layout *look_up_map_layout(struct editor *editor, struct edi
                                                cv_value map, cv_error *err) {
     struct step *step = &editor->step;
     const uintptr_t heading[] = {(uintptr_t)level, editor->withheld};
-    cv_buffer *shape = &step->text;
+    cv_buffer *shape = step_text(step);
     cv_buffer_add(shape, cv_str_of(heading, sizeof heading));
     for (size_t i = 0; i < map.size; i++) {
         const cv_value *key = &map.as.items[2 * i];
         if (key->type != CV_STRING) {
-            shape->size = 0;
             cv_fail(err, CV_ERR_DATA, "it is a map with a key that is not a string");
             edit_explain(editor, level, err);
             return NULL;
@@ -137,7 +136,6 @@ static const struct layout *look_up_map_layout(struct editor *editor, struct edi
     const struct layout *layout = cv_cache_get(step->text_plans, cv_buffer_str(shape));
     if (!layout && (layout = layout_map(editor, level, map, err)))
         step_keep_plan(step, cv_buffer_str(shape), layout);
-    shape->size = 0;
     return layout;
 }
 

@@ -210,8 +210,7 @@ static cv_value *gather_map(cv_value map, cv_value *pair) {
 
 static cv_status flatten_map(struct flatten *self, cv_record *record, cv_value map, cv_error *err) {
     struct step *step = &self->step;
-    step->text.size = 0;
-    ptrdiff_t count = spell_shape(map, &step->text);
+    ptrdiff_t count = spell_shape(map, step_text(step));
     if (count < 0) {
         cv_fail(err, CV_ERR_DATA, "it has a map with a key that is not a string");
         return step_explain(step, cv_cstr(NULL), "type", err);

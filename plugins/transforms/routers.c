@@ -26,7 +26,7 @@ static cv_status check_replacement(struct regex_router *self, cv_error *err) {
     if (!always)
         return err->status;
     cv_status status =
-        cv_regex_replace_first(always, cv_cstr(""), self->replacement, &step->text, err);
+        cv_regex_replace_first(always, cv_cstr(""), self->replacement, step_text(step), err);
     cv_regex_free(always);
     return status;
 }
@@ -44,10 +44,9 @@ static cv_status regex_prepare(void *state, cv_error *err) {
 static const cv_str *route(struct regex_router *self, cv_str topic, cv_error *err) {
     struct step *step = &self->step;
     bool matches;
-    step->text.size = 0;
     if (cv_regex_matches(self->regex, topic, &matches, err) != CV_OK ||
-        (matches &&
-         cv_regex_replace_first(self->regex, topic, self->replacement, &step->text, err) != CV_OK))
+        (matches && cv_regex_replace_first(self->regex, topic, self->replacement, step_text(step),
+                                           err) != CV_OK))
         return NULL;
     cv_str *routed = cv_arena_alloc(step->plan_arena, sizeof *routed);
     *routed = cv_str_copy(step->plan_arena, matches ? cv_buffer_str(&step->text) : topic);
@@ -118,7 +117,7 @@ static cv_status timestamp_prepare(void *state, cv_error *err) {
 static cv_status timestamp_change(void *state, cv_record *record, const cv_datum *datum,
                                   cv_error *err) {
     struct timestamp_router *self = state;
-    cv_buffer *name = &self->step.text;
+    cv_buffer *name = step_text(&self->step);
     int64_t timestamp = cv_record_timestamp(record);
     if (timestamp == CV_NONE)
         return cv_fail(err, CV_ERR_DATA,

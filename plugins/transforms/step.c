@@ -80,17 +80,19 @@ cv_status step_validate(const void *state, cv_task *task, cv_error *err) {
     return status;
 }
 
-cv_status step_apply(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
-    struct step *step = state;
-    const struct step_form *form = cv_task_data(task);
+void step_begin(struct step *step, cv_batch *batch) {
     if (step->plan_count > MAX_PLANS || cv_arena_used(step->plan_arena) > MAX_PLAN_BYTES)
         forget_plans(step);
     step->batch_arena = cv_batch_arena(batch);
     step->batch_number++;
+}
+
+cv_status step_apply(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
+    const struct step_form *form = cv_task_data(task);
+    step_begin(state, batch);
     for (size_t i = 0, count = cv_batch_count(batch); i < count; i++) {
         cv_record *record = cv_batch_at(batch, i);
-        const cv_datum *datum = step->key ? cv_record_key(record) : cv_record_value(record);
-        cv_status status = form->change(state, record, datum, err);
+        cv_status status = form->change(state, record, step_datum(state, record), err);
         if (status == CV_ERR_DATA)
             cv_record_fail(record, err);
         else if (status != CV_OK)
@@ -107,9 +109,7 @@ void step_set(const struct step *step, cv_record *record, const cv_schema *schem
 }
 
 cv_value step_take_text(struct step *step) {
-    cv_str text = cv_str_copy(step->batch_arena, cv_buffer_str(&step->text));
-    step->text.size = 0;
-    return cv_string(text);
+    return cv_string(cv_str_copy(step->batch_arena, cv_buffer_str(&step->text)));
 }
 
 cv_status step_blame(struct step *step, const char *setting, cv_error *err) {

@@ -39,6 +39,8 @@ cv_status step_validate(const void *state, cv_task *task, cv_error *err);
 cv_status step_start(void *state, cv_task *task, cv_error *err);
 cv_status step_apply(void *state, cv_task *task, cv_batch *batch, cv_error *err);
 void step_stop(void *state, cv_task *task);
+/* What step_apply does first, for a transform that has a loop of its own. */
+void step_begin(struct step *step, cv_batch *batch);
 
 /* In `prepare`: blames a setting for the error in `err`, or for a new one. */
 cv_status step_blame(struct step *step, const char *setting, cv_error *err);
@@ -51,9 +53,17 @@ cv_status step_need_fields(const cv_schema *schema, cv_value value, cv_error *er
 /* Such as "a string" or "an int32", for messages. */
 const char *step_describe(cv_type type, cv_logical logical);
 
-/* Replaces the key or the value, whichever the step works on. */
+/* The key or the value, whichever the step works on. */
+static inline const cv_datum *step_datum(const struct step *step, const cv_record *record) {
+    return step->key ? cv_record_key(record) : cv_record_value(record);
+}
 void step_set(const struct step *step, cv_record *record, const cv_schema *schema, cv_value value);
-/* What `step->text` holds, as a string in the batch. Empties it. */
+/* Empties the room for a text, and returns it. */
+static inline cv_buffer *step_text(struct step *step) {
+    step->text.size = 0;
+    return &step->text;
+}
+/* What that room holds, as a string in the batch. */
 cv_value step_take_text(struct step *step);
 
 /* Builds a plan in `step->plan_arena`, or returns NULL with an error. */
@@ -87,24 +97,21 @@ static inline cv_value step_null_value(const struct step *step, const cv_schema 
 
 #define STEP_PACKAGE "org.apache.kafka.connect.transforms."
 
-/* Defines the descriptor `symbol`, whose state is `struct id`. Its class names come last. */
-#define STEP_DESCRIPTOR(symbol, id, short_name, release, key, table, prepare, change, ...)         \
+/* Defines the descriptor `symbol`, whose state is `struct id`. */
+#define STEP_DESCRIPTOR(symbol, id, class, key, table, prepare, change)                            \
     const cv_transform symbol = {                                                                  \
-        .plugin = {.abi = CV_ABI(transform), .name = (short_name), .version = (release),           \
-                   .aliases = CV_ALIASES(__VA_ARGS__), .settings = CV_SETTINGS(table),             \
+        .plugin = {.abi = CV_ABI(transform), .name = (class), .version = CV_KAFKA_VERSION,         \
+                   .aliases = CV_ALIASES(STEP_PACKAGE class), .settings = CV_SETTINGS(table),      \
                    .state_size = sizeof(struct id), .validate = step_validate,                     \
                    .data = &(struct step_form){(key), sizeof(struct id), (prepare), (change)}},    \
         .start = step_start, .apply = step_apply, .stop = step_stop}
 
 /* One of Kafka's transforms, as id_transform; and one with two forms, as id_key and id_value. */
 #define STEP_TRANSFORM(id, class, table, prepare, change)                                          \
-    STEP_DESCRIPTOR(id##_transform, id, class, CV_KAFKA_VERSION, false, table, prepare, change,    \
-                    STEP_PACKAGE class)
+    STEP_DESCRIPTOR(id##_transform, id, class, false, table, prepare, change)
 #define STEP_KEY_AND_VALUE(id, class, table, prepare, change)                                      \
-    STEP_DESCRIPTOR(id##_key, id, class "$Key", CV_KAFKA_VERSION, true, table, prepare, change,    \
-                    STEP_PACKAGE class "$Key");                                                    \
-    STEP_DESCRIPTOR(id##_value, id, class "$Value", CV_KAFKA_VERSION, false, table, prepare,       \
-                    change, STEP_PACKAGE class "$Value")
+    STEP_DESCRIPTOR(id##_key, id, class "$Key", true, table, prepare, change);                     \
+    STEP_DESCRIPTOR(id##_value, id, class "$Value", false, table, prepare, change)
 /* clang-format on */
 
 #endif

@@ -82,7 +82,7 @@ static cv_status compute(void *state, const struct edit *edit, const cv_schema *
         return err->status;
     switch (self->target) {
     case AS_STRING:
-        cv_date_format_write(self->format, instant, &self->editor.step.text);
+        cv_date_format_write(self->format, instant, step_text(&self->editor.step));
         *value = step_take_text(&self->editor.step);
         return CV_OK;
     case AS_UNIX:

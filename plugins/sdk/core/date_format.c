@@ -10,7 +10,7 @@ enum {
     MAX_YEAR = 292278994, /* The last that 64 bits of milliseconds reach. */
 };
 
-static const struct date_name eras[] = {{"Before Christ", "BC"}, {"Anno Domini", "AD"}};
+static const struct date_name eras[] = {{"BC", "BC"}, {"AD", "AD"}};
 static const struct date_name halves[] = {{"AM", "AM"}, {"PM", "PM"}};
 static const struct date_name months[] = {
     {"January", "Jan"},   {"February", "Feb"}, {"March", "Mar"},    {"April", "Apr"},
