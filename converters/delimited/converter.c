@@ -2,7 +2,6 @@
 #include "delimited.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #define CACHED_SCHEMAS 1000
 #define BIND(key, field) CV_BIND(key, struct delimited, field)
@@ -25,45 +24,13 @@ static const cv_setting settings[] = {
      .doc = "Whether spaces around an unquoted field are dropped when reading."},
 };
 
-/* A tab or a space is hard to see in a file and easy to lose, so each also has a name. */
-static cv_str delimiter_of(cv_str setting) {
-    cv_str visible = cv_str_trim(setting);
-    if (cv_str_is(visible, "\\t") || (visible.size == 3 && !strncasecmp(visible.data, "tab", 3)))
-        return cv_cstr("\t");
-    if (visible.size == 5 && !strncasecmp(visible.data, "space", 5))
-        return cv_cstr(" ");
-    if (visible.size > 0)
-        return visible;
-    while (setting.size > 1 && setting.data[setting.size - 1] == ' ')
-        setting.size--;
-    return setting;
-}
-
-static bool share_a_byte(cv_str a, cv_str b) {
-    for (size_t i = 0; i < a.size; i++)
-        if (memchr(b.data, a.data[i], b.size))
-            return true;
-    return false;
-}
-
 static cv_status converter_validate(const void *state, cv_task *task, cv_error *err) {
     const struct delimited *self = state;
     const char *prefix = cv_task_prefix(task);
-    cv_str delimiter = delimiter_of(self->delimiter), breaks = cv_cstr("\r\n");
-    if (delimiter.size == 0 || share_a_byte(delimiter, breaks))
-        cv_task_refuse(
-            task, "delimiter",
-            "%sdelimiter is empty or holds a line break. For a tab or a space, write that word.",
-            prefix);
-    if (self->quote.size > 1 || share_a_byte(self->quote, delimiter))
-        cv_task_refuse(
-            task, "quote",
-            "%squote must be one ASCII character that is not in the delimiter, or empty.", prefix);
-    if (share_a_byte(self->null_text, delimiter) || share_a_byte(self->null_text, self->quote) ||
-        share_a_byte(self->null_text, breaks))
-        cv_task_refuse(task, "null.text",
-                       "%snull.text must not hold the delimiter, the quote or a line break.",
-                       prefix);
+    cv_dialect dialect = {.null_text = self->null_text};
+    const char *wrong = cv_dialect_complete(&dialect, self->delimiter, self->quote, err);
+    if (wrong)
+        cv_task_refuse(task, wrong, "%s%s", prefix, err->message);
     if (self->header == HEADER_SKIP && self->columns.count == 0)
         cv_task_refuse(task, "columns",
                        "%sheader=skip knows a header row by its names. List them in %scolumns.",
@@ -75,11 +42,10 @@ static void release_schema(void *schema) { cv_schema_release(schema); }
 
 static cv_status converter_start(void *state, cv_task *task, cv_error *err) {
     struct delimited *self = state;
-    self->dialect = (cv_dialect){.delimiter = delimiter_of(self->delimiter),
-                                 .null_text = self->null_text,
-                                 .quote = self->quote.data[0],
-                                 .trim = self->trim};
     self->trim_chosen = cv_config_get(cv_task_config(task), "trim") != NULL;
+    self->dialect = (cv_dialect){.null_text = self->null_text, .trim = self->trim};
+    if (cv_dialect_complete(&self->dialect, self->delimiter, self->quote, err))
+        return err->status;
     self->prefix = cv_task_prefix(task);
     self->schemas = cv_cache_new(CACHED_SCHEMAS, release_schema);
     self->orders = cv_cache_new(CACHED_SCHEMAS, free);

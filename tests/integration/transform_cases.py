@@ -1,4 +1,4 @@
-"""What the tests of transforms share: settings, schemas in JsonConverter's notation, and records."""
+"""What the tests of transforms share: settings, schemas in JSON, and records."""
 
 import base64
 import json

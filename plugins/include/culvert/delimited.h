@@ -13,6 +13,12 @@ typedef struct cv_dialect {
     bool trim;        /* Spaces around an unquoted field are not part of it. */
 } cv_dialect;
 
+/* Sets the delimiter and the quote from the settings of those names, and checks them against the
+ * dialect's null text. Returns NULL, or the setting at fault, with which the CONFIG error starts.
+ */
+CV_API const char *cv_dialect_complete(cv_dialect *dialect, cv_str delimiter, cv_str quote,
+                                       cv_error *err);
+
 /* Takes one row and its LF, CRLF or CR from the front of `rest`. `row` becomes an array of strings
  * and nulls, at least one, that lies in `cells` until the next call; the strings are in `arena` or
  * borrowed from the text. Spaces around a quoted field are dropped, and a quote inside an unquoted

@@ -9,6 +9,7 @@ enum {
     CV_JSON_NULL_TO_DEFAULT = 1 << 1,  /* An explicit null takes its schema's default. */
     CV_JSON_INPUT_ORDER = 1 << 2,      /* Read objects in the text's order, not a HashMap's. */
     CV_JSON_NO_DEFAULTS = 1 << 3,      /* Not even an absent or required field takes its default. */
+    CV_JSON_EXACT_NUMBERS = 1 << 4,    /* Without a schema, over 15 digits make a decimal. */
 };
 
 /* A parser, and the plans compiled for recent schemas. One thread uses it at a time. */

@@ -46,6 +46,9 @@ CV_API const char *cv_buffer_cstr(cv_buffer *buffer);
 /* Appends a whole file. One above `limit` bytes is refused; errors are CONFIG and name the path. */
 CV_API cv_status cv_buffer_read_file(cv_buffer *buffer, const char *path, size_t limit,
                                      cv_error *err);
+/* The same for a text file as editors save it: UTF-8, whose byte order mark is dropped. */
+CV_API cv_status cv_read_text_file(cv_arena *arena, const char *path, size_t limit, cv_str *text,
+                                   cv_error *err);
 
 /* Returns room for `extra` bytes at the end. Add what you wrote to `size`. */
 static inline char *cv_buffer_reserve(cv_buffer *buffer, size_t extra) {

@@ -1,6 +1,52 @@
 /* delimited.c - splits and quotes delimited text. */
 #include <culvert/delimited.h>
 
+#include <strings.h>
+
+/* A tab or a space is hard to see in a file and easy to lose, so each also has a name. */
+static cv_str delimiter_of(cv_str setting) {
+    cv_str visible = cv_str_trim(setting);
+    if (cv_str_is(visible, "\\t") || (visible.size == 3 && !strncasecmp(visible.data, "tab", 3)))
+        return cv_cstr("\t");
+    if (visible.size == 5 && !strncasecmp(visible.data, "space", 5))
+        return cv_cstr(" ");
+    if (visible.size > 0)
+        return visible;
+    while (setting.size > 1 && setting.data[setting.size - 1] == ' ')
+        setting.size--;
+    return setting;
+}
+
+static bool share_a_byte(cv_str a, cv_str b) {
+    for (size_t i = 0; i < a.size; i++)
+        if (memchr(b.data, a.data[i], b.size))
+            return true;
+    return false;
+}
+
+static const char *refuse(const char *setting, const char *fault, cv_error *err) {
+    cv_fail(err, CV_ERR_CONFIG, "%s %s", setting, fault);
+    return setting;
+}
+
+const char *cv_dialect_complete(cv_dialect *dialect, cv_str delimiter, cv_str quote,
+                                cv_error *err) {
+    cv_str breaks = cv_cstr("\r\n"), null_text = dialect->null_text;
+    dialect->delimiter = delimiter = delimiter_of(delimiter);
+    dialect->quote = quote.size > 0 ? quote.data[0] : 0;
+    if (delimiter.size == 0 || share_a_byte(delimiter, breaks))
+        return refuse("delimiter",
+                      "is empty or holds a line break. For a tab or a space, write that word.",
+                      err);
+    if (quote.size > 1 || share_a_byte(quote, delimiter))
+        return refuse("quote",
+                      "must be one ASCII character that is not in the delimiter, or empty.", err);
+    if (share_a_byte(null_text, delimiter) || share_a_byte(null_text, quote) ||
+        share_a_byte(null_text, breaks))
+        return refuse("null.text", "must not hold the delimiter, the quote or a line break.", err);
+    return NULL;
+}
+
 struct cursor {
     const char *at, *end;
     const cv_dialect *dialect;

@@ -112,3 +112,18 @@ cv_status cv_buffer_read_file(cv_buffer *buffer, const char *path, size_t limit,
     errno = fault;
     return CV_ERR_CONFIG;
 }
+
+cv_status cv_read_text_file(cv_arena *arena, const char *path, size_t limit, cv_str *text,
+                            cv_error *err) {
+    cv_buffer file = {0};
+    cv_status status = cv_buffer_read_file(&file, path, limit, err);
+    *text = cv_str_copy(arena, cv_buffer_str(&file));
+    cv_buffer_free(&file);
+    if (cv_str_starts_with(*text, "\xef\xbb\xbf"))
+        *text = cv_str_of(text->data + 3, text->size - 3);
+    if (status == CV_OK && (!cv_str_is_utf8(*text) || strlen(text->data) != text->size)) {
+        cv_fail(err, CV_ERR_CONFIG, "the file is not UTF-8");
+        return cv_hint(err, "Save it as UTF-8.");
+    }
+    return status;
+}

@@ -6,6 +6,7 @@
 #include "simd.h"
 
 #include <culvert/text.h>
+#include <float.h>
 #include <math.h>
 
 static inline bool is_integral(const struct json_number *number) {
@@ -62,7 +63,9 @@ bool json_read_any_number(struct json_reader *reader, cv_value *value) {
     if (!json_number(reader, &number))
         return false;
     if (!is_integral(&number))
-        return to_real(reader, &number, CV_FLOAT64, value);
+        return number.count > DBL_DIG && (reader->flags & CV_JSON_EXACT_NUMBERS)
+                   ? to_decimal(reader, number.text, value)
+                   : to_real(reader, &number, CV_FLOAT64, value);
     *value = cv_int64(0);
     return to_int64(&number, &value->as.integer) || to_decimal(reader, number.text, value);
 }

@@ -168,27 +168,12 @@ cv_status serde_validate(const void *state, cv_task *task, cv_error *err) {
     return format->plugin.validate ? format->plugin.validate(self->state, task, err) : CV_OK;
 }
 
-/* Reads schema.file as editors save it. */
-static cv_status read_schema_file(const struct serde *self, cv_str *text, cv_error *err) {
-    const char *path = self->settings.options.file.data;
-    cv_buffer file = {0};
-    cv_status status = cv_buffer_read_file(&file, path, MAX_SCHEMA_FILE, err);
-    *text = cv_str_copy(cv_task_arena(self->task), cv_buffer_str(&file));
-    cv_buffer_free(&file);
-    if (cv_str_starts_with(*text, "\xef\xbb\xbf"))
-        *text = cv_str_of(text->data + 3, text->size - 3);
-    if (status == CV_OK && (!cv_str_is_utf8(*text) || strlen(text->data) != text->size)) {
-        cv_fail(err, CV_ERR_CONFIG, "the file is not UTF-8");
-        return cv_hint(err, "Save it as UTF-8.");
-    }
-    return status;
-}
-
 static cv_status parse_given(struct serde *self, cv_error *err) {
     cv_str file = self->settings.options.file;
     cv_sr_schema *source = &self->given.source;
     *source = (cv_sr_schema){.type = cv_cstr(self->format->type), .text = self->settings.content};
-    if ((!file.data || read_schema_file(self, &source->text, err) == CV_OK) &&
+    if ((!file.data || cv_read_text_file(cv_task_arena(self->task), file.data, MAX_SCHEMA_FILE,
+                                         &source->text, err) == CV_OK) &&
         self->format->parse(self->state, cv_task_arena(self->task), &self->given, err) == CV_OK)
         return CV_OK;
     err->status = CV_ERR_CONFIG;
