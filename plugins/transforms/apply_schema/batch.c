@@ -1,0 +1,200 @@
+/* batch.c - fits a batch to its schemas. No record changes until the registry has answered, so that
+ * the batch can be offered again after an outage. */
+#include "apply_schema.h"
+
+#include <stdlib.h>
+
+struct item {
+    struct stream *stream; /* NULL for a record that needs no fitting. */
+    struct input input;
+    cv_datum result;
+    cv_error *fault; /* Why it is to be rejected. */
+    bool misfit;     /* It was read, but did not fit the schema that its stream had then. */
+    bool hopeless;   /* No wider schema helps, so it has no say in one. */
+    bool reviewed;
+};
+
+struct work {
+    struct apply_schema *self;
+    cv_batch *batch;
+    struct item *items;
+    size_t count;
+};
+
+void stream_free(void *entry) {
+    struct stream *stream = entry;
+    cv_schema_release(stream->schema);
+    free(stream->subject);
+    free(stream);
+}
+
+static void stream_set(struct apply_schema *self, struct stream *stream, const cv_schema *schema) {
+    cv_schema_hold(self->step.batch_arena, stream->schema); /* Records may still point to it. */
+    cv_schema_retain(schema);
+    cv_schema_release(stream->schema);
+    stream->schema = schema;
+}
+
+/* Takes up the subject's newest version. An inferred schema keeps what it has learnt besides. */
+static cv_status stream_refresh(struct apply_schema *self, struct stream *stream, cv_error *err) {
+    const cv_schema *fetched;
+    cv_status status = source_fetch(self, stream, &fetched, err);
+    if (status == CV_OK && fetched)
+        stream_set(self, stream,
+                   self->infer ? infer_merge(self, fetched, stream->schema, false) : fetched);
+    return status;
+}
+
+static cv_str stream_name(struct apply_schema *self, cv_str topic) {
+    static const char mark[] = "${topic}";
+    if (!self->subject.data)
+        return self->infer ? topic : cv_cstr("");
+    cv_buffer *name = step_text(&self->step);
+    const char *rest = self->subject.data;
+    for (const char *found; (found = strstr(rest, mark)); rest = found + strlen(mark)) {
+        cv_buffer_add(name, cv_str_of(rest, found - rest));
+        cv_buffer_add(name, topic);
+    }
+    cv_buffer_add_cstr(name, rest);
+    return cv_buffer_str(name);
+}
+
+static struct stream *stream_find(struct apply_schema *self, cv_str topic, cv_error *err) {
+    cv_str name = stream_name(self, topic);
+    struct stream *stream = cv_cache_get(self->streams, name);
+    if (stream)
+        return stream;
+    name = cv_str_copy(self->step.batch_arena, name);
+    stream = cv_alloc(1, sizeof *stream);
+    stream->schema = cv_schema_retain(self->given);
+    stream->subject = self->subject.data ? cv_strdup(name) : NULL;
+    if (stream_refresh(self, stream, err) != CV_OK) {
+        stream_free(stream);
+        return NULL;
+    }
+    cv_cache_put(self->streams, name, stream);
+    return stream;
+}
+
+static void keep_fault(struct apply_schema *self, struct item *item, const cv_error *err) {
+    if (!item->fault)
+        item->fault = cv_arena_alloc(self->step.batch_arena, sizeof *err);
+    *item->fault = *err;
+}
+
+/* A record that has fitted an earlier schema keeps that result if it does not fit this one. */
+static bool try_fit(struct apply_schema *self, struct item *item, const cv_schema *schema) {
+    cv_value value;
+    cv_error err;
+    if (fit_input(self, schema, &item->input, &value, &err) != CV_OK) {
+        if (!item->result.schema)
+            keep_fault(self, item, &err);
+        return false;
+    }
+    item->result = (cv_datum){.schema = schema, .value = value};
+    item->fault = NULL;
+    return true;
+}
+
+static bool has_own_types(const cv_datum *datum) {
+    return datum->schema && datum->schema->type >= CV_ARRAY && !input_is_row(datum->schema);
+}
+
+static cv_status read_items(struct work *work, cv_error *err) {
+    struct apply_schema *self = work->self;
+    struct stream *stream = NULL;
+    cv_str stream_topic = {0};
+    for (size_t i = 0; i < work->count; i++) {
+        struct item *item = &work->items[i];
+        const cv_record *record = cv_batch_at(work->batch, i);
+        const cv_datum *datum = step_datum(&self->step, record);
+        if (datum->value.type == CV_NULL)
+            continue;
+        if (self->infer && has_own_types(datum)) {
+            item->result = *datum;
+            continue;
+        }
+        if (!stream || !cv_str_equal(cv_record_topic(record), stream_topic)) {
+            stream_topic = cv_record_topic(record);
+            if (!(stream = stream_find(self, stream_topic, err)))
+                return err->status;
+        }
+        if (input_read(self, datum, stream->schema, &item->input, err) != CV_OK) {
+            keep_fault(self, item, err);
+        } else if (!item->input.no_data && item->input.value.type != CV_NULL) {
+            item->stream = stream;
+            item->misfit = !try_fit(self, item, stream->schema);
+        }
+    }
+    return CV_OK;
+}
+
+/* The stream's schema, widened for those of its misfits that are not hopeless. */
+static const cv_schema *widen(struct work *work, const struct stream *stream) {
+    struct apply_schema *self = work->self;
+    const cv_schema *learnt = NULL;
+    for (struct item *item = work->items; item < work->items + work->count; item++)
+        if (item->stream == stream && item->misfit && !item->hopeless)
+            learnt =
+                infer_merge(self, learnt, infer_describe(self, &item->input), item->input.cells);
+    return infer_merge(self, stream->schema, infer_settle(self, learnt), false);
+}
+
+/* Widens twice if need be, so that a record which is rejected leaves no trace in the schema. */
+static const cv_schema *infer(struct work *work, const struct stream *stream) {
+    const cv_schema *schema = widen(work, stream);
+    bool again = false;
+    for (struct item *item = work->items; item < work->items + work->count; item++) {
+        cv_value value;
+        cv_error err;
+        if (item->stream == stream && item->misfit && !item->hopeless &&
+            fit_input(work->self, schema, &item->input, &value, &err) != CV_OK) {
+            keep_fault(work->self, item, &err);
+            again = item->hopeless = true;
+        }
+    }
+    return again ? widen(work, stream) : schema;
+}
+
+/* Gives a stream's misfits a second chance. The whole batch then moves to the new schema. */
+static cv_status review(struct work *work, struct stream *stream, cv_error *err) {
+    struct apply_schema *self = work->self;
+    if (stream_refresh(self, stream, err) != CV_OK)
+        return err->status;
+    if (self->infer)
+        stream_set(self, stream, infer(work, stream));
+    for (struct item *item = work->items; item < work->items + work->count; item++) {
+        if (item->stream != stream)
+            continue;
+        item->reviewed = true;
+        if (!item->hopeless && item->result.schema != stream->schema)
+            try_fit(self, item, stream->schema);
+    }
+    return CV_OK;
+}
+
+static void commit(struct apply_schema *self, cv_record *record, struct item *item) {
+    if (item->fault) {
+        step_explain(&self->step, cv_cstr(NULL), self->source, item->fault);
+        cv_record_fail(record, item->fault);
+    } else if (item->input.no_data && !self->step.key) { /* As a null, it would delete a key. */
+        cv_record_drop(record);
+    } else {
+        step_set(&self->step, record, item->result.schema, item->result.value);
+    }
+}
+
+cv_status apply_schema_batch(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
+    struct apply_schema *self = state;
+    step_begin(&self->step, batch);
+    cv_cache_trim(self->streams);
+    struct work work = {self, batch, NULL, cv_batch_count(batch)};
+    work.items = cv_arena_zero(self->step.batch_arena, work.count, sizeof *work.items);
+    cv_status status = read_items(&work, err);
+    for (size_t i = 0; i < work.count && status == CV_OK; i++)
+        if (work.items[i].misfit && !work.items[i].reviewed)
+            status = review(&work, work.items[i].stream, err);
+    for (size_t i = 0; i < work.count && status == CV_OK; i++)
+        commit(self, cv_batch_at(batch, i), &work.items[i]);
+    return status;
+}
