@@ -37,6 +37,9 @@ $(call fuzz_target,properties)
 $(call fuzz_target,lines,connectors/file/lines.c)
 $(call fuzz_target,rest,$(patsubst %,worker/rest/%.c,body browsers exchange header_rules listener url) \
 	$(patsubst %,worker/base/%.c,config_json secrets user_json),,jansson)
+$(call fuzz_target,date_format)
+$(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))
+$(call fuzz_target,apply_schema,$(APPLY_SCHEMA),culvert-registry culvert-avro)
 
 .PHONY: test-long
 test-long: ## Fuzz each target for ten minutes; `make fuzz-NAME SECONDS=n` runs one

@@ -24,6 +24,7 @@ enum {
     CV_AVRO_NULL_TO_DEFAULT = 1 << 7,   /* ignore.default.for.nullables=false */
     CV_AVRO_STRINGS_AS_ENUMS = 1 << 8,  /* Any string may be written as an enum's symbol. */
     CV_AVRO_BARE_BYTES = 1 << 9,        /* A whole datum of type bytes has no length. */
+    CV_AVRO_ALL_DEFAULTS = 1 << 10,     /* A nullable field keeps its default too. */
 };
 
 /* Reads a schema's JSON. `imports` are the texts of schemas whose named types it may use. Returns

@@ -242,11 +242,13 @@ static const cv_schema *map_use(struct mapper *mapper, const cv_avro_schema *avr
     use->optional = use->optional || optional || (sole && avro->count == 2);
     if (mapper->flags & CV_AVRO_DISCARD_DOCS && avro_attribute(field, "doc").data)
         use->doc = avro_attribute(field, "doc");
+    bool wanted = mapper->flags & CV_AVRO_ALL_DEFAULTS && use->default_value.type == CV_NULL;
     /* As in Java, a nullable field's default is dropped, and an invalid one is ignored. */
-    if (!sole &&
+    if ((!sole || wanted) &&
         resolve_default(&mapper->defaults, avro, json_object_get(field, "default"),
                         &use->default_value) &&
-        keeps_docs(mapper) && !json_object_get(avro->json, "connect.default") &&
+        (!sole || use->default_value.type != CV_NULL) && keeps_docs(mapper) &&
+        !json_object_get(avro->json, "connect.default") &&
         !cv_schema_parameter(use, FIELD_DEFAULT_MARK).data)
         use->parameter_count++;
     return use;

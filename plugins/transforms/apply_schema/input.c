@@ -41,7 +41,7 @@ static bool spells(cv_value cell, cv_value name) {
 static cv_status check_header(const struct apply_schema *self, struct input *input, cv_error *err) {
     const cv_value *pairs = input->value.as.items;
     size_t count = input->value.size;
-    bool in_order = true;
+    bool in_order = true, padded = false;
     if (count < 2 && self->header == HEADER_NONE)
         return CV_OK;
     for (size_t i = 0; i < count; i++) {
@@ -51,6 +51,13 @@ static cv_status check_header(const struct apply_schema *self, struct input *inp
         if (at == count)
             return CV_OK;
         in_order &= at == i;
+        padded |= pairs[2 * i + 1].size != pairs[2 * at].size;
+    }
+    /* The rows will have such spaces too, and they may or may not be data. */
+    if (padded && !cv_config_get(cv_task_config(self->step.task), "trim")) {
+        cv_fail(err, CV_ERR_DATA, "it is a header row with spaces around its names");
+        return cv_hint(err, "Set %strim=true to drop spaces around cells, or false to keep them.",
+                       self->prefix);
     }
     input->no_data = in_order && self->header == HEADER_SKIP;
     if (input->no_data)
