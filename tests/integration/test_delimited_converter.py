@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from harness import file_sink, read_lines, wait_equal
 from json_cases import LOGICAL
 from oracle import JSON, Failed, Message, converter
 
@@ -168,3 +169,27 @@ def test_refuses_to_write(probe, options, value, cause):
 def test_bad_settings(probe, options):
     with pytest.raises(Failed, match=f"CONFIG.*{next(iter(options))}"):
         probe.open(reading(options))
+
+
+@pytest.mark.parametrize("options", [COLUMNS, {}], ids=["struct", "array"])
+def test_apply_schema_types_the_fields(probe, options):
+    fields = [{"field": "id", "type": "int32"}, {"field": "name", "type": "string"}]
+    typed = {
+        "transforms": "t",
+        "transforms.t.type": "culvert.transforms.ApplySchema$Value",
+        "transforms.t.schema.content": {"type": "struct", "fields": fields},
+    }
+    assert probe.run(reading(options) | typed, ["1,Ann"]) == [Message(b'{"id":1,"name":"Ann"}')]
+
+
+def test_a_sink_commits_past_dropped_lines(broker, topic, new_worker, tmp_path):
+    broker.produce(topic, [b"id,name", b"1,Ann", b""])
+    settings = {
+        "value.converter": DELIMITED,
+        "value.converter.columns": "id,name",
+        "value.converter.header": "skip",
+    }
+    sink = file_sink(tmp_path / "out", topic, settings)
+    new_worker({"offset.flush.interval.ms": 100}).start(sink)
+    wait_equal(lambda: broker.committed(f"connect-{sink['name']}"), {(topic, 0): 3})
+    assert read_lines(tmp_path / "out") == ["Struct{id=1,name=Ann}"]
