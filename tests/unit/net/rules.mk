@@ -1,0 +1,1 @@
+$(call unit_test,net,,culvert-net,libcrypto)

@@ -1,0 +1,1 @@
+$(call unit_test,storage,$(call sources,worker/storage),,jansson)
