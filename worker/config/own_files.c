@@ -32,7 +32,8 @@ static bool is_offsets(const struct site *site, const struct real_path *path, cv
 }
 
 static bool is_named_by_login(const struct real_path *path, const cv_login *login) {
-    static const char *const options[] = {"keyTab", "ticketCache", "file"};
+    static const char *const options[] = {"keyTab", "ticketCache", "file",
+                                          "ssl.truststore.location"};
     for (; login; login = login->next)
         for (size_t i = 0; i < CV_COUNT(options); i++)
             if (is(path, cv_config_get(login->options, options[i])))
@@ -69,7 +70,13 @@ static bool is_credentials(const struct site *site, const struct real_path *path
     for (size_t i = 0; i < logins.count; i++)
         if (is(path, logins.items[i].data))
             return true;
-    return false;
+    const char *login_file = cv_jaas_default_file(arena);
+    const cv_login *client;
+    cv_error ignored; /* The client that uses it reports a mistake. */
+    return is(path, login_file) ||
+           (login_file &&
+            cv_jaas_read_entry(login_file, "KafkaClient", arena, &client, &ignored) == CV_OK &&
+            is_named_by_login(path, client));
 }
 
 /* A new library in any folder on the loader's search path could be run, wherever that folder is. */

@@ -3,6 +3,10 @@
 
 #include "worker/kafka/overrides.h"
 
+static const char any_name[] =
+    "Use a name that is in the certificate, or to accept any name give an empty value to";
+static const char renew[] = "Check this machine's clock, the broker's certificate, and those in";
+
 /* A failure is CONFIG only when it is certain. A connection that merely closes may be a broker that
  * is starting behind a proxy. */
 static const struct cause {
@@ -13,10 +17,11 @@ static const struct cause {
     bool quotes;                  /* librdkafka's words add something. */
 } causes[] = {
     /* clang-format off */
-    {"hostname mismatch", CV_ERR_CONFIG, "has a certificate for another host name",
-     "Use a name that is in the certificate, or to accept any name give an empty value to", "ssl.endpoint.identification.algorithm", false},
-    {"certificate verify failed", CV_ERR_CONFIG, "has a certificate that is not trusted, has expired, or is for another host name",
-     "Check its dates and names, and that its issuer is in", "ssl.truststore.location", false},
+    {"hostname mismatch", CV_ERR_CONFIG, "has a certificate for another host name", any_name, "ssl.endpoint.identification.algorithm", false},
+    {"IP address mismatch", CV_ERR_CONFIG, "has a certificate for another host name", any_name, "ssl.endpoint.identification.algorithm", false},
+    {"certificate has expired", CV_ERR_CONFIG, "has a certificate that has expired", renew, "ssl.truststore.location", false},
+    {"certificate is not yet valid", CV_ERR_CONFIG, "has a certificate that is not valid yet", renew, "ssl.truststore.location", false},
+    {"verification callback failed", CV_ERR_CONFIG, "has a certificate that is not trusted", "Add the certificate of its issuer to", "ssl.truststore.location", true},
     {"certificate required", CV_ERR_CONFIG, "asks for a client certificate", "Set", "ssl.keystore.location", false},
     {"bad certificate", CV_ERR_CONFIG, "wants a client certificate that it trusts", "Check", "ssl.keystore.location", false},
     {"certificate unknown", CV_ERR_CONFIG, "does not trust our client certificate", "Check", "ssl.keystore.location", false},
@@ -61,6 +66,8 @@ static cv_str detail_of(const char *line) {
     const char *start = strstr(diagnosis_address(line).data, ": ");
     start = start ? start + 2 : line;
     const char *end = strstr(start, " (after ");
+    if (!end)
+        end = strstr(start, " verification callback failed");
     return end ? cv_str_of(start, end - start) : cv_cstr(start);
 }
 

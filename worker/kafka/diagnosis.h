@@ -16,7 +16,7 @@ void client_facts_gather(const struct layers *layers, const char *servers, cv_ar
 
 /* The host:port at the start of a broker's name, or of a line about it. */
 cv_str diagnosis_address(const char *line);
-/* Explains a line of librdkafka's FAIL facility. `has_worked` says whether a broker has ever
+/* Explains librdkafka's line about a failed connection. `has_worked` says whether a broker has ever
  * answered this client. CV_OK for a line that is no sign of trouble. */
 cv_status diagnose_connection(const struct client_facts *facts, const char *line, bool has_worked,
                               cv_error *err);

@@ -7,6 +7,7 @@
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
 #include "worker/kafka/diagnosis.h"
+#include <openssl/x509.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -72,11 +73,12 @@ static void on_log(const rd_kafka_t *kafka, int level, const char *facility, con
     struct client_health *health = ((struct client *)rd_kafka_opaque(kafka))->health;
     int shown = CV_LOG_DEBUG;
     cv_error trouble;
-    if (strcmp(facility, "FAIL") == 0) {
+    if (strcmp(facility, "FAIL") == 0 || strcmp(facility, "SSLCERTVRFY") == 0) {
         bool replaceable = strstr(line, "/bootstrap: ");
         if (diagnose_connection(&health->facts, line, health->has_worked, &trouble) != CV_OK)
             note_trouble(health, &trouble, replaceable ? cv_cstr("") : diagnosis_address(line));
-    } else if (strcmp(facility, "OIDC") == 0 && level <= LOG_ERR) {
+    } else if (level <= LOG_ERR &&
+               (strcmp(facility, "OIDC") == 0 || strstr(line, "OAUTHBEARER token"))) {
         diagnose_token(&health->facts, line, &trouble);
         note_trouble(health, &trouble, cv_cstr(""));
     } else if (level <= LOG_WARNING && !strstr(line, "brokers are down") &&
@@ -84,6 +86,14 @@ static void on_log(const rd_kafka_t *kafka, int level, const char *facility, con
         shown = CV_LOG_WARN;
     }
     log_at(CLIENT_LOGGER, shown, "%s: %s: %s", health->name, facility, line);
+}
+
+/* Leaves the verdict to OpenSSL. Only through this callback does librdkafka log its reason. */
+static int on_certificate(rd_kafka_t *kafka, const char *broker, int32_t broker_id, int *verdict,
+                          int depth, const char *der, size_t der_size, char *reason, size_t size,
+                          void *opaque) {
+    snprintf(reason, size, "%s", X509_verify_cert_error_string(*verdict));
+    return *verdict == X509_V_OK;
 }
 
 static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char *broker,
@@ -125,6 +135,7 @@ struct client_health *health_new(const struct layers *layers, const char *server
     pthread_mutex_init(&health->lock, NULL);
     rd_kafka_conf_set(conf, "log.thread.name", "false", NULL, 0);
     rd_kafka_conf_set_log_cb(conf, on_log);
+    rd_kafka_conf_set_ssl_cert_verify_cb(conf, on_certificate);
     rd_kafka_conf_interceptor_add_on_new(conf, "health", on_new, health);
     return health;
 }

@@ -18,7 +18,7 @@ struct kafka_security {
     const char *username, *password; /* For OIDC, the client's id and secret. */
     struct {
         const char *url, *ca; /* Of the token endpoint. */
-        const char *scope;    /* Of an unsecured token, a comma list. */
+        const char *scope;    /* Form-encoded; of an unsecured token, a comma list. */
         const char *subject_claim, *scope_claim, *lifetime_seconds;
         const cv_config *extensions;
     } token;

@@ -149,6 +149,8 @@ static cv_status read_oidc(struct reader *in) {
         security->username = url_encode(layers->arena, security->username);
         security->password = url_encode(layers->arena, security->password);
     }
+    if (security->token.scope)
+        security->token.scope = url_encode(layers->arena, security->token.scope);
     if (read_token_endpoint(in) != CV_OK)
         return in->err->status;
     return read_extensions(in, "extension_", ",");

@@ -1,2 +1,2 @@
-$(call unit_test,kafka,$(call sources,worker/kafka) worker/base/log.c worker/base/secrets.c,\
+$(call unit_test,kafka,$(call sources,worker/kafka) $(patsubst %,worker/base/%.c,config_json log secrets),\
 	culvert-net,rdkafka jansson openssl)
