@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_MESSAGES = 2000, IDLE_WAIT_MS = 500, SURVEY_INTERVAL_S = 2, SURVEY_TIMEOUT_MS = 10000 };
+enum { MAX_MESSAGES = 2000, IDLE_WAIT_MS = 500, SURVEY_INTERVAL_S = 2, SURVEY_TIMEOUT_MS = 5000 };
 
 struct partition {
     cv_value name; /* The source partition; null while this task does not read it. */

@@ -33,12 +33,14 @@ def pytest_configure(config):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
-    """Shows the end of each program's log with a failure."""
+    """Shows with a failure what each program logged during the test."""
     report = yield
     if report.failed:
-        report.sections += [(str(each.log_path), each.log[-6000:]) for each in Process.recent]
+        report.sections += [(str(each.log_path), each.news()[-6000:]) for each in Process.recent]
     if call.when == "teardown":
         Process.recent[:] = [each for each in Process.recent if each.running]
+        for each in Process.recent:
+            each.news()
     return report
 
 

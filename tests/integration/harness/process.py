@@ -56,6 +56,7 @@ class Process:
         self.log_path.parent.mkdir(parents=True, exist_ok=True)
         self.log_path.touch()
         self.popen = None
+        self._told = 0
 
     def spawn(self, command, env=None, **options):
         """Starts `command`. `env` adds to the environment, and `options` go to Popen."""
@@ -82,6 +83,13 @@ class Process:
     @property
     def log(self):
         return self.log_path.read_text(errors="replace")
+
+    def news(self):
+        """What was logged since the last call."""
+        with self.log_path.open("rb") as log:
+            log.seek(self._told)
+            text, self._told = log.read().decode(errors="replace"), log.tell()
+        return text
 
     def children(self):
         """Every descendant, as psutil processes."""
