@@ -108,7 +108,8 @@ static cv_status visit_children(struct interning *in, struct schema_node *node, 
         const struct schema_node *child = schema_node_of(*place);
         node->in_cycle |= child->schema.id == 0; /* It is still open, or waits for one that is. */
         schema->recursive |= node->in_cycle || child->schema.recursive;
-        if (child->height >= node->height)
+        /* Around a cycle, a height would grow with each field that leads back. */
+        if (child->schema.id != 0 && child->height >= node->height)
             node->height = child->height + 1;
     }
     return node->height > CV_MAX_DEPTH ? too_deep(in->err) : CV_OK;
