@@ -7,3 +7,9 @@ $(BUILD)/bench/classes/bench/TopicSource.class: tests/bench/TopicSource.java
 	@echo bench.TopicSource >$(@D)/../META-INF/services/org.apache.kafka.connect.source.SourceConnector
 
 BENCH_PARTS := $(BUILD)/bench/bare $(BUILD)/bench/classes/bench/TopicSource.class
+
+$(call program,bench/convert,tests/bench/convert.c,culvert)
+
+.PHONY: bench-converters
+bench-converters: plugins $(BUILD)/bench/convert ## Time each converter on one record; ARGS picks some
+	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/converters.py $(ARGS)

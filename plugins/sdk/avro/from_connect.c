@@ -3,8 +3,9 @@
 #include <culvert/path.h>
 #include <culvert/regex.h>
 
-#define MAX_TYPES 1000000 /* Unnamed types are written out at each use, however they are shared.   \
-                           */
+#define MAX_TYPES                                                                                  \
+    1000000 /* Unnamed types are written out at each use, however they are shared.                 \
+             */
 
 struct generator {
     cv_arena *arena;

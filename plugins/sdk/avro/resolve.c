@@ -96,7 +96,7 @@ static void plan_record(struct resolver *resolver, const cv_avro_schema *writer,
                         const cv_avro_schema *reader, cv_str field, cv_avro_decoder *plan) {
     struct get_field *fields = cv_arena_zero(resolver->arena, writer->count, sizeof *fields);
     cv_value *defaults = cv_arena_zero(resolver->arena, reader->count, sizeof *defaults);
-    bool anything = resolver->anything && !cv_str_is(reader->name, MAP_ENTRY);
+    bool anything = resolver->anything && reader->count > 2; /* Not its map's entry. */
     plan->op = anything ? GET_ANYTHING : GET_RECORD;
     plan->mark.size = reader->count;
     plan->count = writer->count;

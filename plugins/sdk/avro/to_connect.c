@@ -7,7 +7,7 @@ struct mapper {
     uint32_t flags;
     const cv_avro_schema *root;
     int32_t version;
-    cv_cache *named; /* By full name, the draft of the required type. */
+    cv_cache *drafts; /* By address: an Avro type's draft, and a draft's optional twin. */
     struct resolver defaults;
     size_t union_count;
     int depth;
@@ -163,20 +163,20 @@ static bool map_branches(struct mapper *mapper, const cv_avro_schema *avro, cv_s
         draft->parameters = mark;
         draft->parameter_count = 1;
     }
-    cv_field *fields = cv_arena_zero(mapper->arena, avro->count, sizeof *fields);
-    draft->fields = fields;
+    cv_field *field = cv_arena_zero(mapper->arena, avro->count, sizeof *field);
+    draft->optional = avro_null_branch(avro) >= 0;
+    draft->fields = field;
+    draft->field_count = avro->count - draft->optional;
     for (size_t i = 0; i < avro->count; i++) {
         const cv_avro_schema *branch = avro->members[i].type;
-        if (branch->kind == AVRO_NULL) {
-            draft->optional = true;
+        if (branch->kind == AVRO_NULL)
             continue;
-        }
-        cv_field *field = &fields[draft->field_count++];
         field->name = general ? cv_str_format(mapper->arena, "connect_union_field_%zu", i)
                       : mapper->flags & CV_AVRO_ENHANCED ? branch->name
                                                          : avro_short_name(branch->name);
         if (!(field->schema = map_use(mapper, branch, NULL, true)))
             return false;
+        field++;
     }
     return true;
 }
@@ -203,7 +203,7 @@ static bool map_children(struct mapper *mapper, const cv_avro_schema *avro, cv_s
 /* The draft that every use of a type starts from. It is complete before its children are, since
  * they may copy it. */
 static const cv_schema *map_type(struct mapper *mapper, const cv_avro_schema *avro) {
-    cv_schema *draft = cv_cache_get_id(mapper->named, (uintptr_t)avro);
+    cv_schema *draft = cv_cache_get_id(mapper->drafts, (uintptr_t)avro);
     if (draft)
         return draft;
     cv_value mark = avro_mark(avro);
@@ -214,12 +214,27 @@ static const cv_schema *map_type(struct mapper *mapper, const cv_avro_schema *av
     }
     draft = cv_arena_zero(mapper->arena, 1, sizeof *draft);
     draft->type = mark.type;
-    cv_cache_put_id(mapper->named, (uintptr_t)avro, draft);
+    cv_cache_put_id(mapper->drafts, (uintptr_t)avro, draft);
     map_identity(mapper, avro, mark.logical, draft);
     map_parameters(mapper, avro, mark, draft);
     resolve_default(&mapper->defaults, avro, json_object_get(avro->json, "connect.default"),
                     &draft->default_value);
     return map_children(mapper, avro, draft) ? draft : NULL;
+}
+
+static cv_schema *keep(struct mapper *mapper, cv_schema draft) {
+    return memcpy(cv_arena_alloc(mapper->arena, sizeof draft), &draft, sizeof draft);
+}
+
+/* One draft serves every optional use, which keeps the cycles of a recursive schema short. */
+static const cv_schema *optional_twin(struct mapper *mapper, const cv_schema *required) {
+    cv_schema *twin = cv_cache_get_id(mapper->drafts, (uintptr_t)required);
+    if (!twin) {
+        twin = keep(mapper, *required);
+        twin->optional = true;
+        cv_cache_put_id(mapper->drafts, (uintptr_t)required, twin);
+    }
+    return twin;
 }
 
 /* `field` has the attributes of the field that uses the type, if one does. */
@@ -237,21 +252,23 @@ static const cv_schema *map_use(struct mapper *mapper, const cv_avro_schema *avr
     if (!type)
         return NULL;
 
-    cv_schema *use = cv_arena_alloc(mapper->arena, sizeof *use);
-    *use = *type;
-    use->optional = use->optional || optional || (sole && avro->count == 2);
+    if (optional || (sole && avro->count == 2))
+        type = optional_twin(mapper, type);
+
+    cv_schema use = *type;
     if (mapper->flags & CV_AVRO_DISCARD_DOCS && avro_attribute(field, "doc").data)
-        use->doc = avro_attribute(field, "doc");
-    bool wanted = mapper->flags & CV_AVRO_ALL_DEFAULTS && use->default_value.type == CV_NULL;
+        use.doc = avro_attribute(field, "doc");
     /* As in Java, a nullable field's default is dropped, and an invalid one is ignored. */
-    if ((!sole || wanted) &&
-        resolve_default(&mapper->defaults, avro, json_object_get(field, "default"),
-                        &use->default_value) &&
-        (!sole || use->default_value.type != CV_NULL) && keeps_docs(mapper) &&
-        !json_object_get(avro->json, "connect.default") &&
-        !cv_schema_parameter(use, FIELD_DEFAULT_MARK).data)
-        use->parameter_count++;
-    return use;
+    bool wanted =
+        !sole || (mapper->flags & CV_AVRO_ALL_DEFAULTS && use.default_value.type == CV_NULL);
+    bool has_default = wanted &&
+                       resolve_default(&mapper->defaults, avro, json_object_get(field, "default"),
+                                       &use.default_value) &&
+                       (!sole || use.default_value.type != CV_NULL);
+    if (has_default && keeps_docs(mapper) && !json_object_get(avro->json, "connect.default") &&
+        !cv_schema_parameter(&use, FIELD_DEFAULT_MARK).data)
+        use.parameter_count++;
+    return has_default || use.doc.data != type->doc.data ? keep(mapper, use) : type;
 }
 
 cv_status cv_avro_to_connect(cv_arena *arena, const cv_avro_schema *avro, int32_t version,
@@ -270,7 +287,7 @@ cv_status cv_avro_to_connect(cv_arena *arena, const cv_avro_schema *avro, int32_
     cv_schema_hold(arena, *schema);
     cv_schema_release(*schema);
     resolver_free(&mapper.defaults);
-    cv_cache_free(mapper.named);
+    cv_cache_free(mapper.drafts);
     cv_arena_free(mapper.arena);
     return *schema ? CV_OK : err->status;
 }

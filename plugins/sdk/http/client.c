@@ -7,6 +7,7 @@
 
 /* The path built into a packaged libcurl does not exist on other machines. */
 #define SYSTEM_ROOTS "/etc/ssl/certs/ca-certificates.crt"
+#define HOST_CHECK "ssl.endpoint.identification.algorithm"
 #define STOP_CHECK_MS 100
 
 struct cv_http {
@@ -61,6 +62,9 @@ static cv_status set_tls(cv_http *http, const char *prefix, cv_error *err) {
         if (path && *path)
             status = cv_task_check_path(http->task, path, err);
     }
+    const char *algorithm = cv_config_get(settings, HOST_CHECK);
+    if (algorithm && strcasecmp(algorithm, "none") == 0)
+        cv_config_set(settings, HOST_CHECK, "");
     cv_tls tls = {0};
     if (status == CV_OK) {
         cv_str full = cv_str_format(http->arena, "%s%s", cv_task_prefix(http->task), prefix);

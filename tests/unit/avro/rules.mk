@@ -1,0 +1,1 @@
+$(call unit_test,avro,,culvert-avro,avro-c)
