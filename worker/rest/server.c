@@ -6,6 +6,8 @@
 #include "worker/rest/body.h"
 #include "worker/rest/routes.h"
 #include <microhttpd.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -151,6 +153,14 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return send_reply(server, connection, exchange);
 }
 
+/* Mostly about clients that went away, or that do not speak HTTP or TLS properly. */
+CV_PRINTF(2, 0)
+static void on_library_message(void *context, const char *format, va_list arguments) {
+    char text[512];
+    vsnprintf(text, sizeof text, format, arguments);
+    log_at(REST_LOGGER, CV_LOG_DEBUG, "%.*s", CV_STR_ARG(cv_str_trim(cv_cstr(text))));
+}
+
 cv_status server_start(struct server *server, cv_error *err) {
     const struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->listener.socket, NULL},
@@ -171,9 +181,10 @@ cv_status server_start(struct server *server, cv_error *err) {
     };
     bool secure = server->listener.secure;
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
-                     (secure ? MHD_USE_TLS : 0);
+                     MHD_USE_ERROR_LOG | (secure ? MHD_USE_TLS : 0);
     server->daemon =
-        MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+        MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_EXTERNAL_LOGGER,
+                         on_library_message, NULL, MHD_OPTION_ARRAY, options,
                          secure ? MHD_OPTION_ARRAY : MHD_OPTION_END, tls_options, MHD_OPTION_END);
     if (server->daemon)
         return CV_OK;
