@@ -2,6 +2,7 @@
 #include <culvert/keystore.h>
 
 #include "plugins/sdk/net/store.h"
+#include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
@@ -161,6 +162,9 @@ static cv_status write_identity(const struct loader *loader, const char *key, cv
     }
     tls->certificate = finish_pem(loader, memory);
     memory = BIO_new(BIO_s_secmem());
+    /* Java stores an EC key without its public point, and GnuTLS cannot read such a key. */
+    if (EVP_PKEY_is_a(store->key, "EC"))
+        EVP_PKEY_set_int_param(store->key, OSSL_PKEY_PARAM_EC_INCLUDE_PUBLIC, 1);
     PEM_write_bio_PrivateKey(memory, store->key, NULL, NULL, 0, NULL, NULL);
     tls->key = finish_pem(loader, memory);
     return CV_OK;
