@@ -116,7 +116,7 @@ INVALID = {
     "range": SINK | {"tasks.max": "0", "errors.tolerance": "some", "config.action.reload": "x"},
     "types": SINK | {"tasks.max": "x", "errors.log.enable": "1", "errors.retry.timeout": "1s"},
     "plugin's own": SOURCE | {"topic": "", "batch.size": "x", "offsets.storage.topic": ""},
-    "null": SINK | {"file": None, "other": None},
+    "null": SINK | {"other": None},
     "no topics": SINK | {"topics": ""},
     "both": SINK | {"topics": "a,a", "topics.regex": "b"},
     "queue listed": SINK | {"topics": "a,b", "errors.deadletterqueue.topic.name": "a"},
@@ -126,7 +126,8 @@ INVALID = {
     "duplicate": SINK | {"transforms": "a,a", "transforms.a.type": "Filter"},
     "negate": SINK
     | {"transforms": "a", "transforms.a.type": "Filter", "transforms.a.negate": "true"},
-    "transform's own": SINK | {"transforms": "a", "transforms.a.type": "HoistField$Key"},
+    "transform's own": SINK
+    | {"transforms": "a", "transforms.a.type": TRANSFORMS + "HoistField$Key"},
 }
 
 
@@ -186,7 +187,7 @@ OVERRIDES = {
 
 
 def test_each_converter_override_gives_javas_bytes(workers, broker):
-    """Key, value and header all hold x. One part is overridden at a time."""
+    """Key, value and header all hold one letter for x. One part is overridden at a time."""
     spread = {
         "transforms": "wrap,header,key,unwrap,unwrapKey",
         "transforms.wrap.type": TRANSFORMS + "HoistField$Value",
@@ -202,18 +203,18 @@ def test_each_converter_override_gives_javas_bytes(workers, broker):
         "transforms.unwrapKey.type": TRANSFORMS + "ExtractField$Key",
         "transforms.unwrapKey.field": "f",
     }
+    cases = list(itertools.product(PARTS, OVERRIDES.values()))
     for worker in workers:
-        worker.write("x.txt", "x\n")
-    runs = []
-    for worker, part, (keys, written) in itertools.product(workers, PARTS, OVERRIDES.values()):
-        topic = broker.create_topic()
-        override = {f"{part}.converter{suffix}": value for suffix, value in keys.items()}
-        worker.create(file_source(worker.folder / "x.txt", topic, spread | override))
-        runs.append((topic, dict.fromkeys(PARTS, b'"x"') | {part: written}, worker.java, override))
-    for topic, expected, *case in runs:
-        (record,) = broker.consume(topic, 1)
-        found = {"key": record.key, "value": record.value, "header": dict(record.headers)["h"]}
-        assert found == expected, case
+        topic, expected = broker.create_topic(), set()
+        for number, (part, (keys, written)) in enumerate(cases):
+            text = chr(ord("A") + number).encode()
+            override = {f"{part}.converter{suffix}": value for suffix, value in keys.items()}
+            lines = worker.write(unique(), text + b"\n")
+            worker.create(file_source(lines, topic, spread | override))
+            forms = [written if each == part else b'"x"' for each in PARTS]
+            expected.add(tuple(form.replace(b"x", text) for form in forms))
+        records = broker.consume(topic, len(cases))
+        assert {(each.key, each.value, dict(each.headers)["h"]) for each in records} == expected
 
 
 def test_a_sinks_converter_overrides_read_as_javas(workers, broker, topic):

@@ -5,6 +5,7 @@
 #include "worker/config/placeholders.h"
 #include "worker/config/trial.h"
 #include "worker/config/unused.h"
+#include "worker/kafka/overrides.h"
 #include "worker/rest/rest.h"
 
 #include <stdlib.h>
@@ -15,9 +16,7 @@ static const char *const harmless[] = {
     "group.id",
     "config.storage.",
     "status.storage.",
-    "offset.storage.topic",
-    "offset.storage.partitions",
-    "offset.storage.replication.factor",
+    "offset.storage.",
     "session.timeout.ms",
     "heartbeat.interval.ms",
     "rebalance.timeout.ms",
@@ -58,6 +57,15 @@ static void check_clients(const struct trial *trial, struct known *known) {
     }
 }
 
+/* No policy governs a client without the override prefix, so only an unknown one fails here. */
+static void check_policy(const struct trial *trial) {
+    struct client_request request = trial_client(trial, CV_ADMIN, NULL);
+    request.prefix = "";
+    cv_error err;
+    if (override_check_policy(&request, "", &err) != CV_OK)
+        faults_add(trial->faults, "connector.client.config.override.policy", &err);
+}
+
 static void know_providers(const struct review *review, struct known *known) {
     known_add(known, "", PROVIDED_FILES_PREFIX);
     known_explain(known, "config.providers.", "its name is not listed in config.providers.");
@@ -90,6 +98,7 @@ cv_status worker_config_check(const struct site *site, cv_error *err) {
     known_add_names(known, "", harmless);
     check_converters(&review, &trial, known);
     check_clients(&trial, known);
+    check_policy(&trial);
     know_providers(&review, known);
 
     char *place = faults.first ? worker_file_locate(worker->file, faults.first->key) : NULL;

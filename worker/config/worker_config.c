@@ -4,6 +4,7 @@
 #include "worker/config/guard.h"
 #include "worker/config/lists.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 cv_list worker_plugin_path(const cv_config *raw, cv_arena *arena) {
@@ -19,7 +20,8 @@ static cv_status bind(struct worker_config *config, cv_error *err) {
         if (!value && cv_config_get(config->all, "connector.class"))
             cv_hint(err, "This looks like a connector's file. The worker's comes first.");
         else if (!value)
-            cv_hint(err, "Add it to the file. %s", row->doc);
+            cv_hint(err, "Add the line %s=..., giving %c%s", row->name, tolower(row->doc[0]),
+                    row->doc + 1);
         char *place = worker_file_locate(config->file, row->name);
         cv_wrap(err, "%s", place);
         free(place);

@@ -10,10 +10,10 @@ static const cv_setting settings[] = {
      .doc = "The converter of keys, for connectors that name none. Its options follow as "
             "key.converter.*."},
     {BIND("value.converter", value_converter), .required = true, .names_plugin = true,
-     .doc = "The same for values."},
+     .doc = "The converter of values, with its options as value.converter.*."},
     {BIND("header.converter", header_converter), .names_plugin = true,
      .fallback = "org.apache.kafka.connect.storage.SimpleHeaderConverter",
-     .doc = "The same for headers."},
+     .doc = "The converter of headers, with its options as header.converter.*."},
     {.name = "key.converter.plugin.version",
      .doc = "An exact version of key.converter, or a range such as [4.0,5.0)."},
     {.name = "value.converter.plugin.version", .doc = "The same for value.converter."},

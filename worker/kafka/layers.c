@@ -280,6 +280,8 @@ cv_status layers_servers(const struct layers *layers, cv_buffer *out, cv_error *
 static void warn_if_ignored(int role, const char *prefix, const char *key, const char *value) {
     const struct java_setting *setting = java_setting_find(role, key);
     const char *reason = NULL;
+    if (!setting && strcmp(prefix, client_override_prefix(role)) == 0)
+        return; /* It was named among the connector's unused keys. */
     if (!setting)
         reason = "it is not a setting of this Java client";
     else if (setting->kind == JAVA_IGNORED && !java_setting_is_harmless(setting, value))
