@@ -35,7 +35,7 @@ lint: ## Check formatting, and run clang-tidy, shellcheck, ruff and mypy
 
 check: ## Run what CI runs: the tests with warnings as errors, and the linters
 	@$(MAKE) --no-print-directory WERROR=1 test
-	@$(MAKE) --no-print-directory lint
+	@$(MAKE) --no-print-directory docs-check lint
 
 bench: ## Compare with Java Connect, in about ten minutes; ARGS=--help lists the options
 	@scripts/setup test

@@ -90,9 +90,20 @@ static const cv_plugin *first_owner(cv_cache *printed, const cv_setting *row,
     return owner;
 }
 
-/* A table of the rows that are new; those that are shared or refused are only named. */
+static void add_name(cv_buffer *names, const cv_setting *row) {
+    cv_buffer_printf(names, "%s`%s%s`", names->size ? ", " : "", row->name, wildcard(row));
+}
+
+/* Frees `names`. */
+static void print_names(const char *lead, cv_buffer *names) {
+    if (names->size > 0)
+        printf("\n%s%s.\n", lead, cv_buffer_cstr(names));
+    cv_buffer_free(names);
+}
+
+/* A table of the rows that are new; those that are shared, synonyms or refused are only named. */
 static void print_settings(const cv_plugin *plugin, cv_cache *printed) {
-    cv_buffer shared = {0}, refused = {0};
+    cv_buffer shared = {0}, synonyms = {0}, refused = {0};
     const cv_plugin *last_owner = NULL;
     bool has_head = false;
     for (size_t i = 0; i < plugin->settings.count; i++) {
@@ -101,8 +112,10 @@ static void print_settings(const cv_plugin *plugin, cv_cache *printed) {
         if (strcmp(row.name, "converter.type") == 0)
             continue; /* The worker sets it. */
         if (row.refused) {
-            cv_buffer_printf(&refused, "%s`%s%s`", refused.size ? ", " : "", row.name,
-                             wildcard(&row));
+            add_name(&refused, &row);
+        } else if (cv_str_starts_with(cv_cstr(row.doc), "Another name for ")) {
+            if (owner == plugin)
+                add_name(&synonyms, &row);
         } else if (owner != plugin) {
             if (owner != last_owner)
                 cv_buffer_printf(&shared, "%sAs for `%s`:", last_owner ? ". " : "",
@@ -117,14 +130,11 @@ static void print_settings(const cv_plugin *plugin, cv_cache *printed) {
             print_row(&row);
         }
     }
-    if (shared.size > 0)
-        printf("\n%s.\n", cv_buffer_cstr(&shared));
-    if (refused.size > 0)
-        printf("\nRefused unless left at Java's default: %s.\n", cv_buffer_cstr(&refused));
     if (!has_head && shared.size + refused.size == 0)
         printf("\nNo settings.\n");
-    cv_buffer_free(&shared);
-    cv_buffer_free(&refused);
+    print_names("Other names for these: ", &synonyms);
+    print_names("", &shared);
+    print_names("Refused unless left at Java's default: ", &refused);
 }
 
 static bool share_table(const cv_plugin *a, const cv_plugin *b) {
