@@ -48,7 +48,6 @@ static void mark_restarting(json_t *unit, bool only_failed) {
     if (only_failed && !member_is(unit, "state", "FAILED"))
         return;
     json_object_set_new(unit, "state", json_string("RESTARTING"));
-    json_object_del(unit, "trace");
 }
 
 static struct reply restart_unit(struct herder *herder, const char *name, int task) {
