@@ -159,8 +159,9 @@ def test_https_that_cannot_work_stops_the_worker(new_worker, stores, change, nam
 
 
 def with_login(worker, login=LOGIN, users="# Staff\r\nalice: pass:wörd\r\nbob=other\r\n"):
-    worker.write("jaas.conf", login)
-    worker.write("users", users)
+    """The files are saved as Notepad would."""
+    worker.write("jaas.conf", "\ufeff" + login)
+    worker.write("users", "\ufeff" + users)
     worker.http.auth = (b"alice", "pass:wörd".encode())
     return worker
 

@@ -1,6 +1,7 @@
 /* browsers.c - CORS, cross-site requests and DNS rebinding. */
 #include "worker/rest/browsers.h"
 #include <arpa/inet.h>
+#include <culvert/regex.h>
 #include <fnmatch.h>
 #include <strings.h>
 
@@ -10,6 +11,23 @@ static bool is_listed(cv_list patterns, const char *text) {
             fnmatch(patterns.items[i].data, text, FNM_CASEFOLD) == 0)
             return true;
     return false;
+}
+
+/* Java reads every origin as a regular expression, so that a dot in a plain one matches anything.
+ * Here only those that look like one are. */
+static bool is_listed_origin(cv_list patterns, const char *origin) {
+    bool matches = is_listed(patterns, origin);
+    for (size_t i = 0; i < patterns.count && !matches; i++) {
+        cv_str pattern = patterns.items[i];
+        if (!strpbrk(pattern.data, "\\(|+^$") && !strstr(pattern.data, ".*"))
+            continue;
+        cv_error err;
+        cv_regex *regex = cv_regex_new(pattern, &err);
+        if (!regex || cv_regex_matches(regex, cv_cstr(origin), &matches, &err) != CV_OK)
+            matches = false;
+        cv_regex_free(regex);
+    }
+    return matches;
 }
 
 static bool header_is(const struct exchange *exchange, const char *name, const char *value) {
@@ -114,7 +132,7 @@ void browsers_screen(const struct browser_policy *policy, struct exchange *excha
         reply_header(exchange, "Vary", "Origin");
     /* Following a link from another site is harmless: it has no Origin, and changes nothing. */
     bool is_link = !origin && is_read(exchange->method);
-    if (origin && is_listed(policy->origins, origin))
+    if (origin && is_listed_origin(policy->origins, origin))
         admit_origin(policy, exchange, origin);
     else if (is_link || is_own_origin(exchange, origin))
         screen_host(policy, exchange);

@@ -7,7 +7,8 @@
 
 #include "worker/rest/exchange.h"
 
-/* In origins and hosts, a * stands for any text, and letter case does not count. */
+/* In origins and hosts, a * stands for any text, and letter case does not count. An origin may also
+ * be a regular expression. */
 struct browser_policy {
     cv_list origins, methods;
     cv_list hosts;      /* Names that are known to be this worker's. */

@@ -23,8 +23,8 @@ static const cv_setting settings[] = {
      .min = "1", .max = "10000",
      .doc = "Open connections to one listener, beyond which a request gets a 429."},
     {CV_BIND("access.control.allow.origin", struct rest_config, allowed_origins), .repeats = true,
-     .doc = "Origins whose web pages may call the API, such as https://ui.example.com. A * stands "
-            "for any text."},
+     .doc = "Origins whose web pages may call the API, such as https://ui.example.com. Each may "
+            "hold a * for any text, or be a regular expression."},
     {CV_BIND("access.control.allow.methods", struct rest_config, allowed_methods), .repeats = true,
      .doc = "The methods that those pages may use. By default GET, POST and HEAD."},
     {CV_BIND("response.http.headers.config", struct rest_config, response_headers),

@@ -65,10 +65,20 @@ static bool parse_query(cv_arena *arena, cv_str query, struct url *url) {
     return true;
 }
 
+/* A request that comes by way of a proxy may give a whole URL. */
+static cv_str without_authority(cv_str path) {
+    if (!cv_str_starts_with(path, "http://") && !cv_str_starts_with(path, "https://"))
+        return path;
+    cv_str part;
+    for (int slashes = 0; slashes < 3; slashes++)
+        cv_str_split(&path, '/', &part);
+    return path.data ? cv_str_of(path.data - 1, path.size + 1) : cv_cstr("/");
+}
+
 bool url_parse(cv_arena *arena, cv_str target, struct url *url) {
     *url = (struct url){0};
     cv_str path;
-    return cv_str_split(&target, '?', &path) && parse_path(arena, path, url) &&
+    return cv_str_split(&target, '?', &path) && parse_path(arena, without_authority(path), url) &&
            parse_query(arena, target, url);
 }
 

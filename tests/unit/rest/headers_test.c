@@ -63,6 +63,16 @@ CV_TEST(only_foreign_pages_are_refused, t) {
     }
 }
 
+CV_TEST(an_origin_is_a_regular_expression_only_if_it_looks_like_one, t) {
+    const cv_str origins[] = {cv_cstr("https://ui.a.test"), cv_cstr("https://.*\\.b\\.test"),
+                              cv_cstr("(")};
+    const struct browser_policy policy = {.origins = {origins, CV_COUNT(origins)}};
+    CV_EXPECT_INT(t, screen(&policy, "POST|Origin=https://ui.a.test"), 0);
+    CV_EXPECT_INT(t, screen(&policy, "POST|Origin=https://uixa.test"), 403);
+    CV_EXPECT_INT(t, screen(&policy, "POST|Origin=https://ui.b.test"), 0);
+    CV_EXPECT_INT(t, screen(&policy, "POST|Origin=https://ui.b.test.evil.test"), 403);
+}
+
 CV_TEST(a_password_makes_any_host_name_safe_but_not_any_origin, t) {
     const struct browser_policy policy = {.authenticated = true};
     CV_EXPECT_INT(t, screen(&policy, "PUT|Host=c.test|Origin=http://c.test"), 0);

@@ -13,6 +13,8 @@ CV_TEST(paths_are_split_before_they_are_decoded, t) {
         {"/a+b%20%C3%A9;x", "<a+b \xC3\xA9;x>"},
         {"/%252F", "<%2F>"},
         {"/a//b", "<a><><b>"},
+        {"http://host:1/a?b", "<a>"},
+        {"https://host", ""},
         {"", NULL},
         {"*", NULL},
         {"/%", NULL},
