@@ -77,8 +77,11 @@ static bool is_spelling_of(cv_str name, cv_str word) {
     size_t matched = 0;
     for (size_t i = 0; i < name.size; i++) {
         int c = tolower((uint8_t)name.data[i]);
-        if (c != '-' && c != '_' && (matched == word.size || word.data[matched++] != c))
+        if (c == '-' || c == '_')
+            continue;
+        if (matched == word.size || word.data[matched] != c)
             return false;
+        matched++;
     }
     return matched == word.size;
 }

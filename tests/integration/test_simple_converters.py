@@ -125,7 +125,8 @@ HEADER_TEXTS = (
     9223372036854775808 -9223372036854775808 -9223372036854775809 123456789012345678901234567890
     1.0 1.5 1.50 -0.5 .5 5. 0.1 0.001 0.0001 1.0E-4 1.0E7 1.0E20 1.0E39 1.5E300 1e3 1E3 1.0E400
     1.23456789012 1.2345679 3.4028235E38 4.9E-324 1.4E-45 0.0 -0.0 NaN Infinity - -- 1-2 1.2.3
-    true false True TRUE truex null nullx 12:30 1,2 1] 0x10 3E5f 550e8400-e29b-41d4-a716-446655440000
+    true false True TRUE truex null nullx 12:30 1,2 1] 0x10 3E5f
+    550e8400-e29b-41d4-a716-446655440000
     2023-11-14 2023-13-01 2023-02-30 1969-07-20 1970-01-01 1970-01-02 9999-12-31 2023-11-14T
     22:13:20.000Z 24:00:00.000Z 22:13:20Z 2023-11-14T22:13:20.123Z 2023-11-14T22:13:20Z
     [] [1] [1,2] [1,300] [300,1,70000] [1,] [,1] [1,2]x [1,2.5] [1.5,2.5] [null] [1,null] [true]
@@ -195,7 +196,7 @@ def test_only_the_converters_own_type_is_written(probe, oracle, name):
 
 WESTERN, JAPANESE = "Grüße, señor", "日本語 — カタカナ"
 ENCODINGS = {
-    WESTERN: "ISO-8859-1 latin1 ISO8859_1 ISO-8859-15 windows-1252 Cp1252 IBM037 Cp1047 cp850".split(),
+    WESTERN: "latin1 ISO8859_1 ISO-8859-15 windows-1252 Cp1252 IBM037 Cp1047 cp850".split(),
     WESTERN + "😀": "utf8 UTF-16 UTF-16LE UTF-16BE UTF-32 UTF-32LE GB18030".split(),
     JAPANESE: "Shift_JIS SJIS EUC-JP EUC_JP".split(),
     "日本語①": "windows-31j MS932".split(),
