@@ -134,14 +134,15 @@ static cv_status expand(cv_regex *regex, cv_str text, const size_t *spans, cv_st
 
 cv_status cv_regex_replace_first(cv_regex *regex, cv_str text, cv_str replacement, cv_buffer *out,
                                  cv_error *err) {
+    if (!text.data)
+        text = cv_cstr("");
     bool found;
     cv_status status = run(regex, text, 0, &found, err);
     if (status != CV_OK)
         return status;
     const size_t *spans = found ? pcre2_get_ovector_pointer(regex->match) : NULL;
     size_t start = out->size, end = found ? spans[1] : 0;
-    if (found && text.data)
-        cv_buffer_add(out, cv_str_of(text.data, spans[0]));
+    cv_buffer_add(out, cv_str_of(text.data, found ? spans[0] : 0));
     /* Expanded even without a match, so that a faulty replacement shows before any record does. */
     status = expand(regex, text, spans, replacement, out, err);
     if (status != CV_OK || !found)

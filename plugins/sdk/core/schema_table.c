@@ -28,7 +28,9 @@ static uint64_t hash_of(cv_schema *schema) {
     return hash;
 }
 
-static bool same_str(cv_str a, cv_str b) { return !a.data == !b.data && cv_str_equal(a, b); }
+static bool same_str(cv_str a, cv_str b) {
+    return a.data && b.data ? cv_str_equal(a, b) : a.data == b.data;
+}
 
 /* The order of parameters counts, since converters write them in that order. */
 static bool same_schema(const cv_schema *a, const cv_schema *b) {
