@@ -41,8 +41,9 @@ def test_exported_symbols_are_the_listed_ones():
         for name in exported(library)
         if not name.startswith("cvh_")
     }
-    assert not listed - built, "plugins that use these would no longer load"
-    assert not built - listed, "add these to plugins/sdk/symbols.txt"
+    gone, new = ("\n".join(sorted(names)) for names in (listed - built, built - listed))
+    assert not gone, f"plugins that use these would no longer load:\n{gone}"
+    assert not new, f"add these to plugins/sdk/symbols.txt:\n{new}"
 
 
 @pytest.fixture
