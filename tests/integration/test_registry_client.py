@@ -184,6 +184,12 @@ def test_credentials(probe, stand_in, options, header):
     assert fault.status == "CONFIG" and "value.converter.basic.auth" in fault.hint
 
 
+def test_blank_settings_count_as_unset(probe, stand_in):
+    names = ["basic.auth.credentials.source", "basic.auth.user.info", "proxy.host"]
+    names += ["bearer.auth.credentials.source", "schema.registry.ssl.truststore.location"]
+    assert values(probe.run(writing(stand_in.url, dict.fromkeys(names, "")), [ONE])) == [FRAMED_ONE]
+
+
 def test_credentials_in_a_url_go_to_that_server_alone(probe, new_stand_in):
     first, second = new_stand_in(), new_stand_in()
     require_login(first, basic("ann:p%40ss"))

@@ -45,6 +45,8 @@ INLINE bool put_value(struct writing *to, const struct put *plan, cv_value value
         put_long(to->out, value.as.integer);
     else if (plan->op == PUT_BYTES)
         put_bytes(to->out, cv_value_str(value));
+    else if (plan->op == PUT_DOUBLE && value.type >= CV_FLOAT32)
+        put_double(to->out, value.as.real);
     else
         return put_other(to, plan, value);
     return true;
@@ -151,7 +153,7 @@ static bool put_other(struct writing *to, const struct put *plan, cv_value value
         put_float(to->out, integer ? (float)number : (float)value.as.real);
         return true;
     case PUT_DOUBLE:
-        put_double(to->out, integer ? (double)number : value.as.real);
+        put_double(to->out, (double)number);
         return true;
     case PUT_BINARY:
         return put_binary(to, plan, value);

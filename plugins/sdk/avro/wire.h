@@ -8,18 +8,27 @@
 #define MAX_VARINT_SIZE 10
 #define MAX_PADDED_SIZE 65536 /* Of a fixed decimal: more than CV_MAX_DECIMAL_DIGITS need. */
 
-static inline void put_long(cv_buffer *out, int64_t number) {
-    char *start = cv_buffer_reserve(out, MAX_VARINT_SIZE), *at = start;
+static inline char *write_long(char *at, int64_t number) {
     uint64_t bits = (uint64_t)number << 1 ^ (uint64_t)(number >> 63);
     for (; bits >= 0x80; bits >>= 7)
         *at++ = (char)(bits | 0x80);
     *at++ = (char)bits;
-    out->size += at - start;
+    return at;
+}
+
+static inline void put_long(cv_buffer *out, int64_t number) {
+    char *start = cv_buffer_reserve(out, MAX_VARINT_SIZE);
+    size_t size = out->size;
+    out->size = size + (write_long(start, number) - start);
 }
 
 static inline void put_bytes(cv_buffer *out, cv_str bytes) {
-    put_long(out, (int64_t)bytes.size);
-    cv_buffer_add(out, bytes);
+    char *start = cv_buffer_reserve(out, MAX_VARINT_SIZE + bytes.size);
+    size_t size = out->size;
+    char *at = write_long(start, (int64_t)bytes.size);
+    out->size = size + (at - start) + bytes.size;
+    if (bytes.size > 0)
+        memcpy(at, bytes.data, bytes.size);
 }
 
 static inline void put_float(cv_buffer *out, float real) {

@@ -6,6 +6,17 @@
 #define JAAS_ISSUER "sasl.oauthbearer.token.endpoint.url"
 #define ASSUMED_LIFETIME_S 300 /* Of a token that comes without one. */
 
+/* The worker's login, unless it would go to, or through, an address that the worker does not know.
+ */
+static const char *workers_login(cv_task *task) {
+    static const char *const proxy[] = {"proxy.host", "proxy.port", SR_PREFIX "proxy.host",
+                                        SR_PREFIX "proxy.port"};
+    for (size_t i = 0; i < CV_COUNT(proxy); i++)
+        if (!cv_task_inherit(task, JAAS, proxy[i]))
+            return NULL;
+    return cv_task_inherit(task, JAAS, SR_URL);
+}
+
 /* The options of the converter's own login, or else the worker's, and the issuer that goes with it.
  * Both come from one place, or the worker's secret could be sent to anyone's issuer. */
 static cv_status inherit_login(cv_sr *client, const cv_config **options, const char **issuer,
@@ -13,13 +24,14 @@ static cv_status inherit_login(cv_sr *client, const cv_config **options, const c
     const char *text = cv_config_get(cv_task_config(client->task), JAAS);
     *issuer = cv_config_get(cv_task_config(client->task), JAAS_ISSUER);
     if (!text) {
-        text = cv_task_inherit(client->task, JAAS, SR_URL);
+        text = workers_login(client->task);
         *issuer = cv_task_inherit(client->task, JAAS_ISSUER, SR_URL);
     }
     if (!text) {
         cv_fail(err, CV_ERR_CONFIG, "there is no " JAAS " to take the registry's credentials from");
         cv_hint(err,
-                "Set %s" JAAS ". The worker's own is only sent to a registry that the worker's "
+                "Set %s" JAAS
+                ". The worker's own is only sent to a registry and a proxy that the worker's "
                 "file names.",
                 cv_task_prefix(client->task));
         return CV_ERR_CONFIG;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define GUID_SIZE 16
+#define BY_GUID "/schemas/guids/"
 #define MAX_IMPORTS 10000
 #define MAX_IMPORT_DEPTH 100
 
@@ -71,6 +72,7 @@ struct fetch {
     size_t asked;
     cv_buffer imports; /* Of cv_sr_reference. */
     int depth;
+    bool by_guid;
 };
 
 static cv_status fetch_schema(struct fetch *fetch, cv_str path, cv_str subject,
@@ -116,10 +118,23 @@ static cv_status fetch_reference(struct fetch *fetch, cv_str parent, cv_sr_refer
     return status;
 }
 
+/* Any bytes that start with 1 look like a GUID, and a registry without GUIDs answers with a plain
+ * 404, as the proxy of one that is down does. So ask again once the registry is seen to be up. */
+static cv_status ask_again(struct fetch *fetch, const struct sr_call *call, json_t **answer,
+                           cv_error *err) {
+    struct sr_call probe = {.path = cv_cstr("/schemas/types")};
+    if (sr_call(fetch->client, &probe, fetch->arena, answer, err) != CV_OK ||
+        sr_call(fetch->client, call, fetch->arena, answer, err) != CV_OK)
+        return err->status;
+    return *answer ? CV_OK : cv_fail(err, CV_ERR_DATA, "the schema registry does not have it");
+}
+
 static cv_status fetch_schema(struct fetch *fetch, cv_str path, cv_str subject,
                               cv_sr_schema *schema, cv_error *err) {
     json_t *answer;
-    if (sr_call(fetch->client, &(struct sr_call){.path = path}, fetch->arena, &answer, err))
+    struct sr_call call = {path, .optional = fetch->by_guid && fetch->depth == 0};
+    if (sr_call(fetch->client, &call, fetch->arena, &answer, err) != CV_OK ||
+        (!answer && ask_again(fetch, &call, &answer, err) != CV_OK))
         return err->status;
     const json_t *listed = json_object_get(answer, "references");
     cv_sr_reference *references =
@@ -147,6 +162,7 @@ static cv_status fetch_schema(struct fetch *fetch, cv_str path, cv_str subject,
 static cv_status get(cv_sr *client, cv_str path, cv_str subject, cv_arena *arena,
                      cv_sr_schema *schema, cv_error *err) {
     struct fetch fetch = {client, arena, .by_name = cv_cache_new(MAX_IMPORTS, NULL)};
+    fetch.by_guid = cv_str_starts_with(path, BY_GUID);
     cv_status status = fetch_schema(&fetch, path, subject, schema, err);
     cv_sr_reference *imports = cv_arena_alloc(arena, fetch.imports.size);
     memcpy(imports, cv_buffer_str(&fetch.imports).data, fetch.imports.size);
@@ -182,20 +198,8 @@ cv_status cv_sr_get_guid(cv_sr *client, cv_str guid, cv_arena *arena, cv_sr_sche
         text =
             cv_str_format(arena, "%s%s%02x", text.data, i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
                           (unsigned char)guid.data[i]);
-    cv_str path = cv_str_concat(arena, cv_cstr("/schemas/guids/"), text);
-    json_t *known;
-    /* Any bytes that start with 1 look like a GUID, and a registry without GUIDs has no code for
-     * them. Its list of types tells such a registry from one that is down. */
-    cv_status status =
-        sr_call(client, &(struct sr_call){path, .optional = true}, arena, &known, err);
-    if (status == CV_OK && known)
-        status = get(client, path, cv_cstr(NULL), arena, schema, err);
-    else if (status == CV_OK)
-        status = sr_call(client, &(struct sr_call){.path = cv_cstr("/schemas/types")}, arena,
-                         &known, err)
-                     ? err->status
-                     : cv_fail(err, CV_ERR_DATA, "the schema registry does not have it");
-    if (status != CV_OK)
+    cv_str path = cv_str_concat(arena, cv_cstr(BY_GUID), text);
+    if (get(client, path, cv_cstr(NULL), arena, schema, err) != CV_OK)
         return cv_wrap(err, "could not get the schema with GUID %s", text.data);
     schema->guid = cv_str_copy(arena, guid);
     schema->version = 0;

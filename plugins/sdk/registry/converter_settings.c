@@ -81,6 +81,10 @@ static const cv_setting common[] = {
      .fallback = "false",
      .doc = "Copies tags from the previous version.",
      .refused = "Register tagged schemas beforehand."},
+    {.name = "validation.rules.execution",
+     .fallback = "DISABLED",
+     .doc = "Runs the validation rules in a schema.",
+     .refused = "Validate the data before it gets here."},
     {.name = "schemas.enable", .doc = "Accepted, and not needed: it belongs to JsonConverter."},
 };
 
@@ -108,9 +112,10 @@ cv_settings serde_settings(const cv_serde_format *format) {
     return all;
 }
 
+/* A bound choice is spelt as its table spells it. */
 static int choice_of(cv_str name, const char *const *choices) {
     int index = 0;
-    while (choices[index + 1] && strcasecmp(name.data, choices[index]) != 0)
+    while (choices[index + 1] && !cv_str_is(name, choices[index]))
         index++;
     return index;
 }

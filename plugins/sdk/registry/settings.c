@@ -21,14 +21,14 @@ static const cv_setting prefixable[] = {
     {BIND("proxy.port", proxy_port), .fallback = "-1", .max = "65535", .doc = "The proxy's port."},
     {BIND("basic.auth.credentials.source", basic_source),
      .choices = CV_CHOICES("URL", "USER_INFO", "SASL_INHERIT"), .importance = CV_MEDIUM,
-     .doc = "Where the user and password are: in the URL, in basic.auth.user.info, or in "
-            "sasl.jaas.config."},
+     .doc =
+         "Where the user and password are: URL, USER_INFO (basic.auth.user.info) or SASL_INHERIT (sasl.jaas.config)."},
     {BIND("basic.auth.user.info", user_info), .secret = true, .importance = CV_MEDIUM,
      .doc = "user:password, for the source USER_INFO."},
     {BIND("bearer.auth.credentials.source", bearer_source),
      .choices = CV_CHOICES("STATIC_TOKEN", "OAUTHBEARER", "SASL_OAUTHBEARER_INHERIT"),
-     .doc = "Where a bearer token comes from: bearer.auth.token, an OAuth issuer, or the issuer "
-            "that Kafka's clients use."},
+     .doc =
+         "Where a token comes from: STATIC_TOKEN (bearer.auth.token), OAUTHBEARER (an issuer) or SASL_OAUTHBEARER_INHERIT (the issuer that Kafka's clients use)."},
     {BIND("bearer.auth.token", token), .secret = true, .doc = "The token, for STATIC_TOKEN."},
     {BIND("bearer.auth.issuer.endpoint.url", issuer), .doc = "The token URL, for OAUTHBEARER."},
     {BIND("bearer.auth.client.id", client_id), .doc = "The OAuth client's id."},
@@ -101,23 +101,29 @@ cv_settings cv_sr_settings(cv_settings own) {
         twin->fallback = NULL;
         twin->importance = CV_LOW;
     }
-    for (size_t i = 0; i < CV_COUNT(rows); i++)
-        rows[i].bound_at = 0;
+    for (cv_setting *row = rows; row < rows + CV_COUNT(rows); row++) {
+        row->bound_at = 0;
+        if (row->choices) /* It may be left blank, so the client checks it. */
+            row->type = CV_SETTING_STRING;
+        row->choices = NULL;
+    }
     return sr_join_settings(own, (cv_settings)CV_SETTINGS(rows), 0);
 }
 
-static cv_status bind_settings(cv_sr *client, cv_error *err) {
-    cv_config *config = cv_config_copy(cv_task_config(client->task));
-    cv_config *prefixed = cv_config_subset(config, SR_PREFIX);
-    cv_config_merge(config, prefixed);
-    cv_status status = cv_settings_bind((cv_settings)CV_SETTINGS(plain), config, client->arena,
-                                        &client->settings, err);
-    if (status == CV_OK)
-        status = cv_settings_bind((cv_settings)CV_SETTINGS(prefixable), config, client->arena,
-                                  &client->settings, err);
-    cv_config_free(prefixed);
-    cv_config_free(config);
-    return status;
+/* A blank value counts as unset. Returns the setting that is at fault, or NULL. */
+static const char *bind_rows(cv_sr *client, cv_settings table, cv_error *err) {
+    const cv_config *config = cv_task_config(client->task);
+    for (const cv_setting *row = table.rows; row < table.rows + table.count; row++) {
+        const char *key = cv_str_format(client->arena, SR_PREFIX "%s", row->name).data;
+        if (table.rows != prefixable || !cv_config_get(config, key))
+            key = row->name;
+        const char *value = cv_config_get(config, key);
+        if (cv_str_trim(cv_cstr(value)).size == 0)
+            value = NULL;
+        if (row->bound_at && cv_setting_bind(row, value, client->arena, &client->settings, err))
+            return key;
+    }
+    return NULL;
 }
 
 static cv_status read_servers(cv_sr *client, cv_error *err) {
@@ -143,7 +149,10 @@ static cv_status read_servers(cv_sr *client, cv_error *err) {
 /* The setting that is at fault, with the cause in `err`; NULL when all is well. */
 static const char *find_fault(cv_sr *client, cv_error *err) {
     const struct sr_settings *set = &client->settings;
-    if (bind_settings(client, err) != CV_OK || read_servers(client, err) != CV_OK)
+    const char *key = bind_rows(client, (cv_settings)CV_SETTINGS(plain), err);
+    if (key || (key = bind_rows(client, (cv_settings)CV_SETTINGS(prefixable), err)))
+        return key;
+    if (read_servers(client, err) != CV_OK)
         return SR_URL;
     bool oauth = set->bearer_source == BEARER_OAUTH;
     const struct {
