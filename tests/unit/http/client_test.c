@@ -42,7 +42,8 @@ CV_TEST(one_request_leaves_nothing_to_the_next, t) {
     const char *url = cv_str_format(t->arena, "http://127.0.0.1:%d/", ntohs(address.sin_port)).data;
 
     cv_error err;
-    cv_http *http = cv_http_new(&(cv_task){0}, &(cv_http_options){.max_reply = 100}, &err);
+    cv_task task = {.place.services = &(struct cvh_services){0}};
+    cv_http *http = cv_http_new(&task, &(cv_http_options){.max_reply = 100}, &err);
     static const char *const requests[][2] = {{"PUT", "first"}, {"GET", NULL},    {"HEAD", NULL},
                                               {"POST", ""},     {"DELETE", NULL}, {"POST", "last"}};
     for (size_t i = 0; i < CV_COUNT(requests); i++) {
