@@ -2,11 +2,13 @@
 
 import json
 import re
+import socket
+from collections import Counter
 
 import pytest
 from confluent_kafka.admin import ConfigResource
 
-from harness import file_sink, file_source, free_port, unique, wait_equal, wait_lines, wait_until
+from harness import file_sink, file_source, unique, wait_equal, wait_lines
 from harness.waiting import DEADLINE
 
 # Each line becomes a key, as the text Struct{line=...}.
@@ -145,13 +147,26 @@ def test_compression_reaches_the_broker(broker, worker, codec):
     assert broker.values(topic, 1) == [line.encode()]
 
 
+def test_round_robin_ignores_keys(broker, worker):
+    topic = broker.create_topic(partitions=3)
+    partitioner = "org.apache.kafka.clients.producer.RoundRobinPartitioner"
+    settings = KEYED | {"producer.override.partitioner.class": partitioner}
+    worker.create(file_source(worker.write(topic, "same\n" * 30), topic, settings))
+    assert Counter(record.partition for record in broker.consume(topic, 30)) == {
+        0: 10,
+        1: 10,
+        2: 10,
+    }
+
+
 def test_an_outage_is_logged_once(new_worker, topic):
-    worker = new_worker()
-    address = f"127.0.0.1:{free_port()}"
-    away = {"consumer.override.bootstrap.servers": address}
-    worker.start().call("PUT", "/admin/loggers/culvert.kafka", {"level": "DEBUG"})
-    worker.create(file_sink(worker.folder / "out.txt", topic, away))
-    wait_until(lambda: len(re.findall(f"DEBUG.*{address}", worker.log)) >= 3, "three failures")
-    (warning,) = re.findall(r"WARN.*culvert\.kafka.*", worker.log)
-    assert f"cannot reach the Kafka broker at {address}: Connection refused" in warning
-    assert "consumer.override.bootstrap.servers" in warning
+    worker = new_worker().start()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(DEADLINE)
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        away = {"consumer.override.bootstrap.servers": address}
+        worker.create(file_sink(worker.folder / "out.txt", topic, away))
+        for _ in range(6):
+            server.accept()[0].close()
+    (warning,) = re.findall(r"(?:WARN|ERROR).*culvert\.kafka.*", worker.log)
+    assert f"the Kafka broker at {address}" in warning

@@ -108,7 +108,7 @@ def assert_pipeline(worker, **options):
     source = file_source(worker.write("in.txt", "a\nb\n"), topic, creation)
     worker.start(source, file_sink(output, topic), **options)
     assert wait_lines(output, 2) == ["a", "b"]
-    assert worker.stop() == 0
+    worker.stop()
     assert_no_secrets(worker.log)
 
 

@@ -2,14 +2,18 @@
 #include "worker/kafka/client.h"
 
 #include "worker/kafka/health.h"
+#include "worker/kafka/java_settings.h"
 #include "worker/kafka/security.h"
 #include "worker/kafka/translate.h"
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Earlier releases can skip records in a batch, and cannot log in to Kafka 4 with SCRAM. */
 #define OLDEST_LIBRARY 0x020D0200
 #define OLDEST_LIBRARY_TEXT "2.13.2"
 #define NEEDED_FEATURES "gzip,snappy,lz4,zstd,ssl,sasl_plain,sasl_scram,sasl_oauthbearer"
+
+enum { TURN_COUNTERS = 1024 };
 
 static cv_status set_properties(rd_kafka_conf_t *conf, const cv_config *properties, cv_error *err) {
     char reason[512];
@@ -19,6 +23,27 @@ static cv_status set_properties(rd_kafka_conf_t *conf, const cv_config *properti
                               sizeof reason) != RD_KAFKA_CONF_OK)
             return cv_fail(err, CV_ERR_CONFIG, "librdkafka refused a setting: %s", reason);
     return CV_OK;
+}
+
+/* Java's RoundRobinPartitioner. Topics share a counter only when their names hash alike. */
+static int32_t partition_in_turn(const rd_kafka_topic_t *topic, const void *key, size_t key_size,
+                                 int32_t partitions, void *turns, void *record) {
+    atomic_uint *turn =
+        (atomic_uint *)turns + cv_str_hash(cv_cstr(rd_kafka_topic_name(topic))) % TURN_COUNTERS;
+    int32_t partition = 0;
+    for (int32_t tried = 0; tried < partitions; tried++) {
+        partition = (int32_t)(atomic_fetch_add(turn, 1) % (unsigned)partitions);
+        if (rd_kafka_topic_partition_available(topic, partition))
+            break;
+    }
+    return partition;
+}
+
+static void take_turns(struct client *client, rd_kafka_conf_t *conf) {
+    rd_kafka_topic_conf_t *topics = rd_kafka_conf_get_default_topic_conf(conf);
+    client->turns = cv_alloc(TURN_COUNTERS, sizeof(atomic_uint));
+    rd_kafka_topic_conf_set_partitioner_cb(topics, partition_in_turn);
+    rd_kafka_topic_conf_set_opaque(topics, client->turns);
 }
 
 /* Nobody polls an admin client, so a thread of librdkafka's has to drain its errors. */
@@ -43,6 +68,8 @@ static cv_status create(struct client *client, const struct layers *layers,
     rd_kafka_conf_set_opaque(conf, client);
     rd_kafka_conf_enable_sasl_queue(conf, own_tokens);
     client->health = health_new(layers, cv_config_get(properties, "bootstrap.servers"), conf);
+    if (layers_is(layers, "partitioner.class", ROUND_ROBIN_PARTITIONER))
+        take_turns(client, conf);
     if (prepare)
         prepare(conf);
 
@@ -86,6 +113,7 @@ void client_close(struct client *client) {
     if (client->kafka)
         rd_kafka_destroy(client->kafka);
     health_free(client->health);
+    free(client->turns);
     free(client);
 }
 

@@ -30,8 +30,8 @@ cv_status client_translate(const struct client_request *request, cv_config **pro
 /* Judges one override by itself, for validation. */
 cv_status client_check_override(const struct client_request *request, const char *key,
                                 cv_error *err);
-/* The effective value of a Java setting that the worker applies itself, such as max.poll.records or
- * partitioner.class; NULL when no layer sets it. */
+/* The effective value of a Java setting that the worker applies itself, such as max.poll.records,
+ * not trimmed; NULL when no layer sets it. */
 const char *client_setting(const struct client_request *request, const char *key);
 /* Every Java client setting that is known for a role, used or not. Ends with NULL. */
 const char *const *client_setting_names(int role);
@@ -44,6 +44,7 @@ struct client {
     rd_kafka_t *kafka;
     void *owner; /* For the callbacks that `prepare` sets, whose opaque is this struct. */
     struct client_health *health;
+    void *turns; /* Of the round robin partitioner. */
 };
 
 /* `prepare`, which may be NULL, sets callbacks and events before the client is created. */

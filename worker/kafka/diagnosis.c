@@ -82,7 +82,7 @@ static cv_status explain_hang_up(const struct client_facts *facts, const char *l
                                  cv_error *err) {
     bool plain = strcmp(facts->protocol, "PLAINTEXT") == 0;
     const char *suspicion = "it may expect another protocol on this port";
-    if (strstr(line, "require SASL"))
+    if (strstr(line, "in state UP"))
         suspicion = "it may expect a SASL login";
     else if (strstr(line, "in state SSL_HANDSHAKE"))
         suspicion = "it may not speak TLS on this port";
@@ -127,10 +127,11 @@ cv_status diagnose_connection(const struct client_facts *facts, const char *line
         return advise(facts, cause->advice, cause->setting, err);
     }
     bool hung_up = strstr(line, "Disconnected") || strstr(line, "reset by peer");
-    if (hung_up && !has_worked)
+    bool was_up = strstr(line, "in state UP");
+    if (hung_up && !has_worked && !(was_up && strstr(facts->protocol, "SASL")))
         return explain_hang_up(facts, line, err);
     /* Brokers close connections all the time. If this one is gone, the next attempt will say so. */
-    if (hung_up && strstr(line, "in state UP"))
+    if (hung_up && was_up)
         return CV_OK;
     return explain_unreachable(facts, line, err);
 }

@@ -22,6 +22,7 @@ struct client_health {
     cv_arena *arena;
     struct client_facts facts;
     const char *name;
+    bool is_admin;
     atomic_bool troubled, has_worked;
 
     pthread_mutex_t lock; /* For all below. */
@@ -52,7 +53,8 @@ static void note_trouble(struct client_health *health, const cv_error *trouble, 
         health->announced = true;
     }
     pthread_mutex_unlock(&health->lock);
-    if (announce)
+    /* An admin request fails at once on a refusal, and its caller reports that. */
+    if (announce && !(health->is_admin && trouble->status == CV_ERR_CONFIG))
         log_at(CLIENT_LOGGER, CV_LOG_WARN, "%s: %s. %s", health->name, trouble->message,
                trouble->hint);
 }
@@ -69,6 +71,12 @@ static bool may_log(struct client_health *health) {
     return allowed;
 }
 
+/* Echoes of a failed connection, and what every fresh cluster says to its first producer. */
+static bool is_routine(const char *line) {
+    return strstr(line, "brokers are down") || strstr(line, "ms in state ") ||
+           strstr(line, "Coordinator load in progress");
+}
+
 static void on_log(const rd_kafka_t *kafka, int level, const char *facility, const char *line) {
     struct client_health *health = ((struct client *)rd_kafka_opaque(kafka))->health;
     int shown = CV_LOG_DEBUG;
@@ -81,8 +89,7 @@ static void on_log(const rd_kafka_t *kafka, int level, const char *facility, con
                (strcmp(facility, "OIDC") == 0 || strstr(line, "OAUTHBEARER token"))) {
         diagnose_token(&health->facts, line, &trouble);
         note_trouble(health, &trouble, cv_cstr(""));
-    } else if (level <= LOG_WARNING && !strstr(line, "brokers are down") &&
-               !strstr(line, "ms in state ") && may_log(health)) { /* Those two repeat a FAIL. */
+    } else if (level <= LOG_WARNING && !is_routine(line) && may_log(health)) {
         shown = CV_LOG_WARN;
     }
     log_at(CLIENT_LOGGER, shown, "%s: %s: %s", health->name, facility, line);
@@ -130,7 +137,8 @@ struct client_health *health_new(const struct layers *layers, const char *server
     struct client_health *health = cv_alloc(1, sizeof *health);
     const char *id = layers_get(layers, "client.id");
     health->arena = cv_arena_new();
-    health->name = cv_str_copy(health->arena, cv_cstr(id ? id : "client")).data;
+    health->name = cv_str_copy(health->arena, cv_cstr(id ? id : "worker")).data;
+    health->is_admin = layers->request->role == CV_ADMIN;
     client_facts_gather(layers, servers, health->arena, &health->facts);
     pthread_mutex_init(&health->lock, NULL);
     rd_kafka_conf_set(conf, "log.thread.name", "false", NULL, 0);

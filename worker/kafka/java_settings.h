@@ -4,6 +4,10 @@
 
 #include <culvert/task.h>
 
+#define PRODUCER_PACKAGE "org.apache.kafka.clients.producer."
+#define ROUND_ROBIN_PARTITIONER PRODUCER_PACKAGE "RoundRobinPartitioner"
+#define STICKY_PARTITIONER PRODUCER_PACKAGE "UniformStickyPartitioner"
+
 enum {
     FOR_PRODUCER = 1 << CV_PRODUCER,
     FOR_CONSUMER = 1 << CV_CONSUMER,
@@ -38,8 +42,8 @@ struct java_setting {
     const char *const *choices;
     unsigned flags;
     const char *note;
-    /* Of an ignored or refused setting: the values, or classes without their package, that do what
-     * we do anyway. */
+    /* Of an ignored or refused setting: the values, or classes without their package, that are
+     * accepted all the same. */
     const char *const *harmless;
 };
 

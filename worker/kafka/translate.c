@@ -119,6 +119,16 @@ static void settle_compression(const struct layers *layers, cv_config *propertie
         cv_config_set(properties, "compression.level", layers_get(layers, key));
 }
 
+static void settle_partitioner(const struct layers *layers, cv_config *properties) {
+    static const char key[] = "partitioner.class";
+    bool in_turn = layers_is(layers, key, ROUND_ROBIN_PARTITIONER);
+    if (in_turn || layers_is(layers, key, STICKY_PARTITIONER) ||
+        (!layers_get(layers, key) && layers_is(layers, "partitioner.ignore.keys", "true")))
+        cv_config_set(properties, "partitioner", "random");
+    if (in_turn) /* No property goes in turn: client_open adds that. */
+        cv_config_set(properties, "sticky.partitioning.linger.ms", "0");
+}
+
 static cv_status settle_producer(const struct layers *layers, cv_config *properties,
                                  cv_error *err) {
     static const char queue[] = "queue.buffering.max.kbytes";
@@ -133,8 +143,7 @@ static cv_status settle_producer(const struct layers *layers, cv_config *propert
     else if (delivery_ms > 0)
         lower_to(properties, "linger.ms", delivery_ms - 1);
     set_number(properties, "request.timeout.ms", get_number(properties, "socket.timeout.ms"));
-    if (layers_is(layers, "partitioner.ignore.keys", "true"))
-        cv_config_set(properties, "partitioner", "random");
+    settle_partitioner(layers, properties);
     settle_compression(layers, properties);
     return settle_ordering(layers, properties, err);
 }
