@@ -20,6 +20,7 @@ struct source {
     cv_value partition;
     struct input input;
     int pause_ms;
+    bool warned_unfinished;
 };
 
 static const cv_setting settings[] = {
@@ -111,6 +112,26 @@ static void add_lines(struct source *self, cv_batch *batch, int64_t now) {
     }
 }
 
+/* A writer may be in the middle of that line, or an editor may have saved it so. */
+static void warn_if_unfinished(struct source *self, cv_task *task) {
+    const struct lines *lines = &self->input.lines;
+    if (self->warned_unfinished || !self->input.regular || lines->start == lines->buffer.size)
+        return;
+    self->warned_unfinished = true;
+    cv_log(task, CV_LOG_WARN,
+           "the last line of \"%s\" has no newline yet, and is sent once it has one.",
+           self->input.path);
+}
+
+static void rest(struct source *self, cv_task *task) {
+    int pause = self->pause_ms + self->pause_ms / 4 + FIRST_PAUSE_MS;
+    self->pause_ms = pause < LAST_PAUSE_MS ? pause : LAST_PAUSE_MS;
+    if (self->pause_ms == LAST_PAUSE_MS)
+        warn_if_unfinished(self, task);
+    bool signals = !self->input.regular && self->input.state == INPUT_IDLE;
+    cv_task_wait(task, signals ? self->input.fd : -1, self->pause_ms);
+}
+
 static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
     struct source *self = state;
     struct input *input = &self->input;
@@ -126,16 +147,12 @@ static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_err
         add_lines(self, batch, now);
     }
     cv_task_set_lag(task, input_lag(input));
-    if (cv_batch_count(batch) > 0) {
+    if (cv_batch_count(batch) > 0)
         self->pause_ms = 0;
-    } else if (input->state == INPUT_FLOWING) {
+    else if (input->state == INPUT_FLOWING)
         cv_task_wait(task, -1, 0); /* The rest of the line may be there: no back-off. */
-    } else {
-        int pause = self->pause_ms + self->pause_ms / 4 + FIRST_PAUSE_MS;
-        self->pause_ms = pause < LAST_PAUSE_MS ? pause : LAST_PAUSE_MS;
-        bool signals = !input->regular && input->state == INPUT_IDLE;
-        cv_task_wait(task, signals ? input->fd : -1, self->pause_ms);
-    }
+    else
+        rest(self, task);
     return CV_OK;
 }
 

@@ -1,7 +1,10 @@
 /* bare.c - the limit: a pipeline's reads and writes through librdkafka, with no framework and no
  * conversion. The benchmark also loads and reads its topics with it.
  *
- *   bare SERVERS FROM TO COUNT      FROM and TO are file:PATH or topic:NAME
+ *   bare SERVERS FROM TO COUNT [SKIP]
+ *
+ * FROM and TO are file:PATH or topic:NAME. SKIP bytes are left off the start of each value, where
+ * the pipeline writes less than it reads.
  *
  * When done it waits for its standard input to end, so that its CPU time can still be read. */
 #include <librdkafka/rdkafka.h>
@@ -17,6 +20,7 @@ struct end {
     FILE *file;
     rd_kafka_t *kafka;
     rd_kafka_topic_t *topic;
+    size_t skip;
     char buffer[FILE_BUFFER];
 };
 
@@ -66,7 +70,9 @@ static void end_open(struct end *end, const char *servers, const char *name, int
     end->topic = rd_kafka_topic_new(end->kafka, name + 6, NULL);
 }
 
-static void put(struct end *to, void *value, size_t size) {
+static void put(struct end *to, char *value, size_t size) {
+    value += to->skip;
+    size -= to->skip;
     if (to->file) {
         fwrite_unlocked(value, 1, size, to->file);
         putc_unlocked('\n', to->file);
@@ -106,13 +112,14 @@ static void copy_topic(struct end *from, struct end *to, long count) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 5, "usage: bare SERVERS FROM TO COUNT");
+    require(argc == 5 || argc == 6, "usage: bare SERVERS FROM TO COUNT [SKIP]");
     /* Otherwise malloc maps and unmaps every fetch buffer. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 128 << 20);
     static struct end from, to;
     end_open(&from, argv[1], argv[2], 0);
     end_open(&to, argv[1], argv[3], 1);
+    to.skip = argc == 6 ? strtoul(argv[5], NULL, 10) : 0;
     (from.file ? copy_file : copy_topic)(&from, &to, strtol(argv[4], NULL, 10));
     require(to.file ? !ferror(to.file) && !fclose(to.file) : !rd_kafka_flush(to.kafka, PATIENCE_MS),
             "could not finish writing");

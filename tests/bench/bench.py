@@ -56,9 +56,11 @@ def check_output(track, workload, runs):
     """Stops the benchmark unless Culvert has written the right bytes."""
     if "culvert" not in runs:
         return
-    pipeline = workload.pipeline
     if workload.baseline:
-        expected = track.input(pipeline.writes).digest()
+        expected = track.digest(workload.pipeline.writes)
+        # Given a schema, Java keeps the order of the fields, and so vouches for the JSON.
+        if "java" in runs and workload.baseline.reads == "envelope":
+            assert runs["java"][-1]["digest"] == track.digest("json"), "Java writes other JSON"
     elif "java" in runs:
         expected = runs["java"][-1]["digest"]
     else:

@@ -26,7 +26,7 @@ _ORDER = _struct(
     address="string",
     items={"type": "array", "items": _ITEM, "optional": False},
 )
-_ENVELOPE_START = '{"schema":' + json.dumps(_ORDER, separators=(",", ":")) + ',"payload":'
+ENVELOPE_START = '{"schema":' + json.dumps(_ORDER, separators=(",", ":")) + ',"payload":'
 
 
 def plain(count):
@@ -54,4 +54,4 @@ def plain(count):
 
 def envelopes(count):
     """The same orders, each with its schema: about 1,270 bytes."""
-    return (f"{_ENVELOPE_START}{line[:-1]}}}\n" for line in plain(count))
+    return (f"{ENVELOPE_START}{line[:-1]}}}\n" for line in plain(count))

@@ -48,7 +48,7 @@ class Track(ExitStack):
         super().__init__()
         self.broker, self.folder, self.records = broker, folder, records
         self.culvert_settings = settings
-        self._inputs = {}
+        self._inputs, self._digests = {}, {}
 
     @cached_property
     def registry(self):
@@ -61,6 +61,16 @@ class Track(ExitStack):
             self._inputs[form] = self._make_input(form)
             self.callback(self._inputs[form].remove)
         return self._inputs[form]
+
+    def digest(self, form):
+        """Of the orders in a format. Culvert itself encodes them in those of the registry, so
+        these must first decode to the very JSON that they came from."""
+        if form not in self._digests:
+            if form in REGISTRY_FORMATS:
+                decoded = self.under_load("culvert", Pipeline(form, "json"))["digest"]
+                assert decoded == self.digest("json"), f"the orders do not survive {form}"
+            self._digests[form] = self.input(form).digest()
+        return self._digests[form]
 
     def _make_input(self, form):
         if form in REGISTRY_FORMATS:
@@ -113,7 +123,8 @@ class Track(ExitStack):
 
     def _start(self, contestant, pipeline, output):
         if contestant == "bare":
-            command = self._bare(self.input(pipeline.reads), output)
+            skip = len(orders.ENVELOPE_START) if pipeline.reads == "envelope" else 0
+            command = [*self._bare(self.input(pipeline.reads), output), skip]
             return Process(self.folder / "bare.log").spawn(command, stdin=subprocess.PIPE)
         java = contestant == "java"
         return self._worker(java).start(self._connector(java, pipeline, output), wait=False)

@@ -43,8 +43,8 @@ class Workload:
     pipeline: Pipeline
     target: float  # Times Java's records per CPU-second.
     memory_target: float | None = None  # Java's memory over Culvert's.
-    # What Java runs instead, where it lacks the converter. Culvert's output must then be the
-    # orders in the format that it writes: those are what the opposite workload reads.
+    # What Java runs instead, where it lacks the converter. Culvert's output must then be
+    # the orders themselves, in the format that it writes.
     baseline: Pipeline | None = None
 
 
@@ -58,13 +58,16 @@ WORKLOADS = {
     "transforms": Workload("Topic to topic, three transforms", Pipeline("json", "json", True), 5),
     "avro-json": Workload("Avro to JSON", Pipeline("avro", "json"), 6, baseline=_JSON_TO_JSON),
     "json-avro": Workload(
-        "JSON to Avro", Pipeline("envelope", "avro"), 6, baseline=_ENVELOPES_TO_JSON
+        "JSON envelopes to Avro", Pipeline("envelope", "avro"), 6, baseline=_ENVELOPES_TO_JSON
     ),
     "protobuf-json": Workload(
         "Protobuf to JSON", Pipeline("protobuf", "json"), 6, baseline=_JSON_TO_JSON
     ),
     "json-protobuf": Workload(
-        "JSON to Protobuf", Pipeline("envelope", "protobuf"), 6, baseline=_ENVELOPES_TO_JSON
+        "JSON envelopes to Protobuf",
+        Pipeline("envelope", "protobuf"),
+        6,
+        baseline=_ENVELOPES_TO_JSON,
     ),
 }
 

@@ -49,9 +49,10 @@ def test_a_large_file_arrives_in_order(follow, broker, topic):
     assert broker.values(topic, len(lines)) == lines
 
 
-def test_line_endings_and_a_byte_order_mark(follow, broker, topic, path):
+def test_line_endings_and_a_byte_order_mark(follow, worker, broker, topic, path):
     follow(b"\xef\xbb\xbfa\r\n\nb\rc\nunfini")
     assert broker.values(topic, 4) == [b"a", b"", b"b", b"c"]
+    worker.wait_log(f'the last line of "{path}" has no newline yet')
     append(path, b"shed\n")
     assert broker.values(topic, 5)[4:] == [b"unfinished"]
 
