@@ -27,12 +27,14 @@ static const struct preset tuning[] = {
     {FOR_CONSUMER, "queued.min.messages", "100000"},
     {FOR_CONSUMER, "fetch.queue.backoff.ms", "10"},
     {FOR_ALL, "enable.metrics.push", "false"},
+    /* With every broker down librdkafka tries at twice this rate, without backing off. A longer
+     * pause saves CPU in an outage, but also delays a client's first connections. */
+    {FOR_ALL, "reconnect.backoff.ms", "100"},
 };
 
 /* What Java Connect does, where librdkafka would do something else. */
 static const struct preset like_java[] = {
     {FOR_ALL, "connections.max.idle.ms", "540000"},
-    {FOR_ALL, "reconnect.backoff.ms", "50"},
     {FOR_ALL, "reconnect.backoff.max.ms", "1000"},
     {FOR_ALL, "socket.connection.setup.timeout.ms", "10000"},
     {FOR_ALL, "socket.keepalive.enable", "true"},
