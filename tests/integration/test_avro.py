@@ -111,7 +111,9 @@ def test_what_python_writes_is_read(values):
 
     options = {"schema.registry.url": values.url, "enhanced.avro.schema.support": True}
     [copy] = values.run(converter("value", AVRO, options), [framed])
-    assert values.python_read(copy.value) == values.python_read(framed)
+    # Connect has no microseconds, so the copy has a plain long.
+    plain = leaf | {"at": 5}
+    assert values.python_read(copy.value) == plain | {"either": "s", "next": plain}
 
 
 def test_values_without_a_schema_come_back_as_they_were(values):

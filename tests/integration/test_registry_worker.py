@@ -137,11 +137,11 @@ def test_a_stop_does_not_wait_for_a_silent_registry(new_worker, broker, topic, s
     stand_in.intercept = lambda request: release.wait() and None
     broker.produce(topic, [pack(USER, {"id": 0}, 1)])
     sink = file_sink(tmp_path / "out", topic, avro(stand_in.url, {"http.read.timeout.ms": "0"}))
-    # A task that did not leave by itself would keep the worker past the test's deadline.
-    worker = new_worker({"task.shutdown.graceful.timeout.ms": 3_600_000}).start(sink)
+    worker = new_worker({"task.shutdown.graceful.timeout.ms": 10_000}).start(sink)
     wait_until(lambda: stand_in.requests, "a request")
     assert worker.stop() == 0
     release.set()
+    assert "Killed the runner" not in worker.log
     assert broker.committed(f"connect-{sink['name']}") == {}
 
 

@@ -11,7 +11,7 @@ AVRO = "io.confluent.connect.avro.AvroConverter"
 SUBJECTS = "io.confluent.kafka.serializers.subject."
 
 
-def record(name, **fields):
+def record(name, /, **fields):
     """An Avro schema. A field's value is its type, or a pair of type and default."""
     listed = [
         {"name": field, "type": kind[0], "default": kind[1]}
