@@ -40,8 +40,10 @@ static bool put_latin1(cv_buffer *out, const cv_avro_schema *avro, cv_str text) 
         put_bytes(out, cv_buffer_str(&bytes));
     else if (padded)
         put_sign_extended(out, cv_buffer_str(&bytes), avro->count);
-    else if ((fits = fits && bytes.size == avro->count))
+    else if (bytes.size == avro->count)
         cv_buffer_add(out, cv_buffer_str(&bytes));
+    else
+        fits = false;
     cv_buffer_free(&bytes);
     return fits;
 }

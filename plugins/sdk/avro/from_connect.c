@@ -207,17 +207,18 @@ static void set_default(struct generator *gen, const cv_schema *schema, struct a
 
 /* `owner` is the struct whose parameters hold the docs, or NULL. */
 static bool add_fields(struct generator *gen, cv_avro_schema *record, const cv_field *fields,
-                       const cv_schema *owner) {
-    for (size_t i = 0; i < record->count; i++) {
+                       size_t count, const cv_schema *owner) {
+    for (size_t i = 0; i < count; i++) {
         record->members[i].name = scrubbed(gen, fields[i].name, false);
         if (!check_name(gen, record->members[i].name, true))
             return cv_path_field(&gen->path, fields[i].name);
     }
     if (avro_index(gen->arena, record, gen->err) != CV_OK)
         return false;
-    for (size_t i = 0; i < record->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct avro_member *field = &record->members[i];
-        if (!(field->type = generate(gen, fields[i].schema)))
+        field->type = generate(gen, fields[i].schema);
+        if (!field->type)
             return cv_path_field(&gen->path, fields[i].name);
         field->json = new_attributes(gen);
         if (gen->flags & CV_AVRO_DISCARD_DOCS)
@@ -239,8 +240,10 @@ static cv_avro_schema *define_unnamed(struct generator *gen, const cv_schema *sc
     cv_schema_hold(gen->arena, required);
     cv_schema_release(required);
     cv_avro_schema *record = cv_cache_get_id(gen->unnamed, required->id);
-    if (!record &&
-        (record = define(gen, schema, AVRO_RECORD, next_unnamed(gen), schema->field_count)))
+    if (record)
+        return record;
+    record = define(gen, schema, AVRO_RECORD, next_unnamed(gen), schema->field_count);
+    if (record)
         cv_cache_put_id(gen->unnamed, required->id, record);
     return record;
 }
@@ -257,7 +260,9 @@ static const cv_avro_schema *generate_record(struct generator *gen, const cv_sch
     const char *doc = gen->flags & CV_AVRO_DISCARD_DOCS ? OLD_RECORD_DOC : RECORD_DOC;
     set_text(record->json, "doc", cv_schema_parameter(schema, doc));
     set_text(record->json, "logicalType", cv_cstr(variant ? "variant" : NULL));
-    return add_fields(gen, record, schema->fields, schema) ? describe(gen, schema, record) : NULL;
+    return add_fields(gen, record, schema->fields, schema->field_count, schema)
+               ? describe(gen, schema, record)
+               : NULL;
 }
 
 static const cv_avro_schema *generate_entry(struct generator *gen, const cv_schema *map) {
@@ -268,7 +273,7 @@ static const cv_avro_schema *generate_entry(struct generator *gen, const cv_sche
     record->json = new_attributes(gen);
     set_text(record->json, "connect.internal.type", cv_cstr(map->name.data ? "MapEntry" : NULL));
     cv_field fields[] = {{cv_cstr("key"), map->keys}, {cv_cstr("value"), map->values}};
-    return add_fields(gen, record, fields, NULL) ? record : NULL;
+    return add_fields(gen, record, fields, CV_COUNT(fields), NULL) ? record : NULL;
 }
 
 static const cv_avro_schema *generate_enum(struct generator *gen, const cv_schema *schema,
@@ -345,9 +350,11 @@ static const cv_avro_schema *generate_union(struct generator *gen, const cv_sche
     struct avro_member *branches = avro->members + (schema->optional && !null_last);
     if (schema->optional)
         avro->members[null_last ? count : 0].type = avro_new(gen->arena, AVRO_NULL, 0);
-    for (size_t i = 0; i < count; i++)
-        if (!(branches[i].type = generate_required(gen, sum ? schema->fields[i].schema : schema)))
+    for (size_t i = 0; i < count; i++) {
+        branches[i].type = generate_required(gen, sum ? schema->fields[i].schema : schema);
+        if (!branches[i].type)
             return NULL;
+    }
     for (size_t i = 0; i < avro->count; i++)
         avro->members[i].name = avro->members[i].type->name;
     if (avro_index(gen->arena, avro, gen->err) == CV_OK)

@@ -127,7 +127,8 @@ static size_t *pair_fields(struct matcher *matcher, const cv_schema *schema,
     bool *placed = cv_arena_zero(matcher->arena, schema->field_count, sizeof *placed);
     for (size_t i = 0; i < schema->field_count; i++) {
         ptrdiff_t at = avro_find(avro, as_written(matcher, schema->fields[i].name, false));
-        if ((placed[i] = at >= 0 && !sources[at]))
+        placed[i] = at >= 0 && !sources[at];
+        if (placed[i])
             sources[at] = i + 1;
     }
     for (size_t at = 0; at < avro->count; at++) {
@@ -233,6 +234,17 @@ static void match_type(struct matcher *matcher, struct put *plan) {
         plan->items = match(matcher, schema->values, plan->avro->items, -1);
 }
 
+static void match_branch(struct matcher *matcher, ptrdiff_t preferred, struct put *plan) {
+    plan->branch = (int32_t)choose_branch(matcher, plan->schema, plan->avro, preferred);
+    if (plan->branch < 0) {
+        SET_FAULT(matcher, plan, "no branch of the Avro union takes %s %.*s",
+                  cv_type_name(plan->schema->type), CV_STR_ARG(plan->schema->name));
+        return;
+    }
+    plan->avro = plan->avro->members[plan->branch].type;
+    match_type(matcher, plan);
+}
+
 static const struct put *match(struct matcher *matcher, const cv_schema *schema,
                                const cv_avro_schema *avro, ptrdiff_t preferred) {
     uintptr_t key[] = {(uintptr_t)schema, (uintptr_t)avro, preferred};
@@ -252,12 +264,8 @@ static const struct put *match(struct matcher *matcher, const cv_schema *schema,
         match_members(matcher, avro, plan);
     } else if (avro->kind != AVRO_UNION) {
         match_type(matcher, plan);
-    } else if ((plan->branch = (int32_t)choose_branch(matcher, schema, avro, preferred)) >= 0) {
-        plan->avro = avro->members[plan->branch].type;
-        match_type(matcher, plan);
     } else {
-        SET_FAULT(matcher, plan, "no branch of the Avro union takes %s %.*s",
-                  cv_type_name(schema->type), CV_STR_ARG(schema->name));
+        match_branch(matcher, preferred, plan);
     }
     matcher->depth--;
     return plan;

@@ -174,7 +174,8 @@ static bool map_branches(struct mapper *mapper, const cv_avro_schema *avro, cv_s
         field->name = general ? cv_str_format(mapper->arena, "connect_union_field_%zu", i)
                       : mapper->flags & CV_AVRO_ENHANCED ? branch->name
                                                          : avro_short_name(branch->name);
-        if (!(field->schema = map_use(mapper, branch, NULL, true)))
+        field->schema = map_use(mapper, branch, NULL, true);
+        if (!field->schema)
             return false;
         field++;
     }

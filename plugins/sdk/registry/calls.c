@@ -98,7 +98,8 @@ static cv_status fetch_reference(struct fetch *fetch, cv_str parent, cv_sr_refer
                                  cv_error *err) {
     if (!reference->name.data || !reference->subject.data)
         return unexpected("name or subject of a reference", err);
-    if ((reference->schema = cv_cache_get(fetch->by_name, reference->name)))
+    reference->schema = cv_cache_get(fetch->by_name, reference->name);
+    if (reference->schema)
         return CV_OK;
     if (fetch->asked++ == MAX_IMPORTS || fetch->depth == MAX_IMPORT_DEPTH)
         return cv_fail(err, CV_ERR_DATA, "a schema may have %d references, %d levels deep",

@@ -19,6 +19,7 @@ static const char *const id_deserializers[] = {IDS "DualSchemaIdDeserializer",
                                                IDS "PrefixSchemaIdDeserializer",
                                                IDS "ConfigSchemaIdDeserializer", NULL};
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `side` is a member's name. */
 /* clang-format off */
 #define SIDE(side)                                                                                 \
     {BIND(#side ".subject.name.strategy", side.strategy), .choices = strategies,                   \
@@ -31,6 +32,7 @@ static const char *const id_deserializers[] = {IDS "DualSchemaIdDeserializer",
      .fallback = IDS "DualSchemaIdDeserializer",                                                   \
      .doc = "Where a " #side "'s schema is named: in either place, before it, or in the settings."}
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const cv_setting common[] = {
     {BIND("auto.register.schemas", auto_register), .fallback = "true", .importance = CV_MEDIUM,

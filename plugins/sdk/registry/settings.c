@@ -150,7 +150,9 @@ static cv_status read_servers(cv_sr *client, cv_error *err) {
 static const char *find_fault(cv_sr *client, cv_error *err) {
     const struct sr_settings *set = &client->settings;
     const char *key = bind_rows(client, (cv_settings)CV_SETTINGS(plain), err);
-    if (key || (key = bind_rows(client, (cv_settings)CV_SETTINGS(prefixable), err)))
+    if (!key)
+        key = bind_rows(client, (cv_settings)CV_SETTINGS(prefixable), err);
+    if (key)
         return key;
     if (read_servers(client, err) != CV_OK)
         return SR_URL;

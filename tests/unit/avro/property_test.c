@@ -104,9 +104,9 @@ static cv_str random_bytes(cv_test *t, size_t size) {
 
 static cv_value fill_leaf(cv_test *t, avro_value_t *value) {
     int64_t number = (int64_t)cv_test_random(t, 0) >> cv_test_random(t, 64);
-    avro_schema_t schema = avro_value_get_schema(value);
+    avro_schema_t schema = value->iface->get_schema(value->iface, value->self);
     cv_str text;
-    switch (avro_value_get_type(value)) {
+    switch (avro_typeof(schema)) {
     case AVRO_BOOLEAN:
         avro_value_set_boolean(value, (int)(number & 1));
         return cv_boolean(number & 1);
@@ -149,7 +149,8 @@ static cv_value fill_union(cv_test *t, avro_value_t *value, int depth) {
         null = is_avro_null(avro_schema_union_branch(schema, i)) ? i : null;
     int chosen = depth <= 0 && null >= 0 ? null : (int)cv_test_random(t, count);
     avro_value_t branch;
-    avro_value_set_branch(value, chosen, &branch);
+    if (avro_value_set_branch(value, chosen, &branch) != 0)
+        abort();
     cv_value held = fill(t, &branch, depth - 1);
     int members = count - (null >= 0);
     if (members == 1 || chosen == null)
@@ -160,7 +161,7 @@ static cv_value fill_union(cv_test *t, avro_value_t *value, int depth) {
 }
 
 static cv_value fill(cv_test *t, avro_value_t *value, int depth) {
-    avro_type_t type = avro_value_get_type(value);
+    avro_type_t type = avro_typeof(value->iface->get_schema(value->iface, value->self));
     if (type == AVRO_UNION)
         return fill_union(t, value, depth);
     if (type != AVRO_RECORD && type != AVRO_ARRAY && type != AVRO_MAP)
@@ -171,14 +172,17 @@ static cv_value fill(cv_test *t, avro_value_t *value, int depth) {
     cv_value *items = cv_values_new(t->arena, 2 * count), *next = items;
     for (size_t i = 0; i < count; i++) {
         avro_value_t child;
+        int failed;
         if (type == AVRO_MAP) {
             *next++ = cv_string(cv_str_format(t->arena, "%zu%s", i, random_text(t).data));
-            avro_value_add(value, next[-1].as.data, &child, NULL, NULL);
+            failed = avro_value_add(value, next[-1].as.data, &child, NULL, NULL);
         } else if (type == AVRO_ARRAY) {
-            avro_value_append(value, &child, NULL);
+            failed = avro_value_append(value, &child, NULL);
         } else {
-            avro_value_get_by_index(value, i, &child, NULL);
+            failed = avro_value_get_by_index(value, i, &child, NULL);
         }
+        if (failed)
+            abort();
         *next++ = fill(t, &child, depth - 1);
     }
     return cv_container(type == AVRO_MAP     ? CV_MAP

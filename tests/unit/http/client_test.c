@@ -13,7 +13,9 @@
 static void *echo(void *listener) {
     int connection = accept(*(int *)listener, NULL, NULL);
     close(*(int *)listener);
-    FILE *in = fdopen(connection, "r");
+    FILE *in = connection >= 0 ? fdopen(connection, "r") : NULL;
+    if (!in)
+        abort();
     char method[256], line[256], body[256];
     while (fgets(method, sizeof method, in)) {
         method[strcspn(method, " ")] = 0;
@@ -21,7 +23,8 @@ static void *echo(void *listener) {
         while (fgets(line, sizeof line, in) && *line != '\r')
             if (cv_str_starts_with(cv_cstr(line), "Content-Length:"))
                 size = strtoul(strchr(line, ' '), NULL, 10);
-        size = fread(body, 1, size, in);
+        if (feof(in) || ferror(in) || (size > 0 && fread(body, size, 1, in) != 1))
+            break;
         /* A reply to HEAD declares a body that does not follow. */
         dprintf(connection, "HTTP/1.1 201 Created\r\nETag: %s\r\nContent-Length: %zu\r\n\r\n%.*s",
                 method, strcmp(method, "HEAD") == 0 ? 9 : size, (int)size, body);
