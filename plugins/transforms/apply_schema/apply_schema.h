@@ -61,7 +61,8 @@ cv_status source_read_given(struct apply_schema *self, cv_error *err);
 cv_status source_fetch(struct apply_schema *self, struct stream *stream, const cv_schema **schema,
                        cv_error *err);
 
-/* `target` is the stream's schema, and may be NULL. */
+/* `target` is NULL if the schema is only inferred, since what it has become must not change how
+ * a record is read. */
 cv_status input_read(struct apply_schema *self, const cv_datum *datum, const cv_schema *target,
                      struct input *input, cv_error *err);
 /* Whether a schema is that of a row which a converter has split: all of its parts are strings. */

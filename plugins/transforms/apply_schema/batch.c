@@ -119,7 +119,8 @@ static cv_status read_items(struct work *work, cv_error *err) {
             if (!(stream = stream_find(self, stream_topic, err)))
                 return err->status;
         }
-        if (input_read(self, datum, stream->schema, &item->input, err) != CV_OK) {
+        if (input_read(self, datum, self->infer ? self->given : stream->schema, &item->input,
+                       err) != CV_OK) {
             keep_fault(self, item, err);
         } else if (!item->input.no_data && item->input.value.type != CV_NULL) {
             item->stream = stream;
@@ -129,31 +130,43 @@ static cv_status read_items(struct work *work, cv_error *err) {
     return CV_OK;
 }
 
-/* The stream's schema, widened for those of its misfits that are not hopeless. */
-static const cv_schema *widen(struct work *work, const struct stream *stream) {
-    struct apply_schema *self = work->self;
+static bool has_a_say(const struct item *item, const struct stream *stream) {
+    return item->stream == stream && item->misfit && !item->hopeless;
+}
+
+/* The stream's schema, widened for these items. */
+static const cv_schema *widen(struct apply_schema *self, const struct stream *stream,
+                              const struct item *items, size_t count) {
     const cv_schema *learnt = NULL;
-    for (struct item *item = work->items; item < work->items + work->count; item++)
-        if (item->stream == stream && item->misfit && !item->hopeless)
+    for (const struct item *item = items; item < items + count; item++)
+        if (has_a_say(item, stream))
             learnt =
                 infer_merge(self, learnt, infer_describe(self, &item->input), item->input.cells);
     return infer_merge(self, stream->schema, infer_settle(self, learnt), false);
 }
 
-/* Widens twice if need be, so that a record which is rejected leaves no trace in the schema. */
+static void give_up_unless_fit(struct apply_schema *self, struct item *item,
+                               const cv_schema *schema) {
+    cv_value value;
+    cv_error err;
+    item->hopeless = fit_input(self, schema, &item->input, &value, &err) != CV_OK;
+    if (item->hopeless)
+        keep_fault(self, item, &err);
+}
+
+/* A record that is rejected must leave no trace in the schema. So those go first that no widening
+ * helps, and then those that disagree with earlier records of the batch. */
 static const cv_schema *infer(struct work *work, const struct stream *stream) {
-    const cv_schema *schema = widen(work, stream);
-    bool again = false;
-    for (struct item *item = work->items; item < work->items + work->count; item++) {
-        cv_value value;
-        cv_error err;
-        if (item->stream == stream && item->misfit && !item->hopeless &&
-            fit_input(work->self, schema, &item->input, &value, &err) != CV_OK) {
-            keep_fault(work->self, item, &err);
-            again = item->hopeless = true;
-        }
-    }
-    return again ? widen(work, stream) : schema;
+    struct apply_schema *self = work->self;
+    struct item *end = work->items + work->count;
+    for (struct item *item = work->items; item < end; item++)
+        if (has_a_say(item, stream))
+            give_up_unless_fit(self, item, widen(self, stream, item, 1));
+    const cv_schema *schema = widen(self, stream, work->items, work->count);
+    for (struct item *item = work->items; item < end; item++)
+        if (has_a_say(item, stream))
+            give_up_unless_fit(self, item, schema);
+    return widen(self, stream, work->items, work->count);
 }
 
 /* Gives a stream's misfits a second chance. The whole batch then moves to the new schema. */

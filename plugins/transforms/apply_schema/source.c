@@ -8,7 +8,8 @@ enum { MAX_SCHEMA_FILE = 16 << 20 };
 static cv_status read_avro(cv_arena *arena, cv_str text, cv_list imports, const cv_schema **schema,
                            cv_error *err) {
     const cv_avro_schema *avro = cv_avro_parse(arena, text, imports, err);
-    return avro ? cv_avro_to_connect(arena, avro, 0, CV_AVRO_ALL_DEFAULTS, schema, err) : err->status;
+    return avro ? cv_avro_to_connect(arena, avro, 0, CV_AVRO_ALL_DEFAULTS, schema, err)
+                : err->status;
 }
 
 static bool mentions(cv_str text, const char *word) {

@@ -54,11 +54,21 @@ CV_TEST(a_batch_gives_one_schema, t) {
 CV_TEST(a_rejected_record_leaves_no_trace, t) {
     cv_rig *rig = transform_rig(t, APPLY, INFER);
     expect_schema(rig, "{'a':1}", "{a:int64?}");
-    expect_schema(rig, "{'junk':1,'a':'x'}|{'b':2}", "{a:int64?,b:int64?}");
+    expect_schema(rig, "{'junk':1,'b':true,'a':'x'}|{'b':2}|{'b':false,'more':1}",
+                  "{a:int64?,b:int64?}");
     expect_outcome(
         rig, 0,
         "!t.schema.infer to the value: field 'a': the text is not a number. A field keeps the type");
     expect_outcome(rig, 1, "{'a':null,'b':2}");
+    expect_outcome(rig, 2, "!field 'b': it is a boolean, not an int64");
+}
+
+CV_TEST(what_was_inferred_does_not_change_how_text_is_read, t) {
+    cv_rig *rig = transform_rig(t, APPLY, INFER);
+    for (int i = 0; i < 2; i++) {
+        expect_schema(rig, "'a'", "string");
+        expect_outcome(rig, 0, "a");
+    }
 }
 
 CV_TEST(widening_rounds_no_integer, t) {
