@@ -44,7 +44,7 @@ static cv_status compute(void *state, const struct edit *edit, const cv_schema *
 }
 
 static cv_type parse_type(cv_str name) {
-    for (cv_type type = CV_BOOLEAN; type <= CV_STRING; type++)
+    for (int type = CV_BOOLEAN; type <= CV_STRING; type++)
         if (name.size == strlen(cv_type_name(type)) &&
             strncasecmp(name.data, cv_type_name(type), name.size) == 0)
             return type;
@@ -101,10 +101,10 @@ static cv_status change(void *state, cv_record *record, const cv_datum *datum, c
     struct step *step = state;
     if (self->whole == CV_NULL || datum->value.type == CV_NULL)
         return editor_change(state, record, datum, err);
-    const cv_schema *schema = NULL;
+    const cv_schema *schema =
+        datum->schema ? step_plan(step, datum->schema, compile_whole, err) : NULL;
     cv_value value = datum->value;
-    if (convert_value(step, self->whole, &value, err) != CV_OK ||
-        (datum->schema && !(schema = step_plan(step, datum->schema, compile_whole, err))))
+    if ((datum->schema && !schema) || convert_value(step, self->whole, &value, err) != CV_OK)
         return step_explain(step, cv_cstr(NULL), "spec", err);
     step_set(step, record, schema, value);
     return CV_OK;

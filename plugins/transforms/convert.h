@@ -10,7 +10,10 @@ cv_status convert_value(struct step *step, cv_type type, cv_value *value, cv_err
 
 /* Whether an integer type holds this number. */
 static inline bool integer_fits(cv_type type, int64_t number) {
-    int64_t max = INT64_MAX >> (64 - (8 << (type - CV_INT8)));
+    int64_t max = type == CV_INT8    ? INT8_MAX
+                  : type == CV_INT16 ? INT16_MAX
+                  : type == CV_INT32 ? INT32_MAX
+                                     : INT64_MAX;
     return number >= -max - 1 && number <= max;
 }
 

@@ -134,7 +134,10 @@ static const struct layout *look_up_map_layout(struct editor *editor, struct edi
         cv_buffer_add(shape, cv_value_str(*key));
     }
     const struct layout *layout = cv_cache_get(step->text_plans, cv_buffer_str(shape));
-    if (!layout && (layout = layout_map(editor, level, map, err)))
+    if (layout)
+        return layout;
+    layout = layout_map(editor, level, map, err);
+    if (layout)
         step_keep_plan(step, cv_buffer_str(shape), layout);
     return layout;
 }

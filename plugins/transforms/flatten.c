@@ -126,8 +126,8 @@ static cv_value *gather_struct(const struct step *step, const cv_schema *schema,
                                cv_value *out) {
     for (size_t i = 0; i < schema->field_count; i++) {
         const cv_schema *field = schema->fields[i].schema;
-        cv_value item = value;
-        if (value.type != CV_NULL && (item = value.as.items[i]).type == CV_NULL)
+        cv_value item = value.type == CV_NULL ? value : value.as.items[i];
+        if (value.type != CV_NULL && item.type == CV_NULL)
             item = step_null_value(step, field);
         if (field->type == CV_STRUCT)
             out = gather_struct(step, field, item, out);

@@ -34,7 +34,9 @@ static cv_status change(void *state, cv_record *record, const cv_datum *datum, c
     cv_value value = datum->value;
     if (schema && !schema->optional && value.type == CV_NULL)
         return CV_OK; /* The field could not hold this null. */
-    if (schema && !(schema = step_plan(&self->step, schema, compile, err)))
+    if (schema)
+        schema = step_plan(&self->step, schema, compile, err);
+    if (datum->schema && !schema)
         return step_explain(&self->step, self->field, "field", err);
     for (size_t i = self->path.count; i-- > 0;) {
         cv_value *pair = cv_values_new(self->step.batch_arena, 2);

@@ -104,7 +104,8 @@ const struct layout *layout_map(struct editor *editor, struct edit *level, cv_va
 /* The new schema of a field, which had the schema `old` unless it is added. */
 static const cv_schema *plan_field(struct editor *editor, struct layout_slot *slot,
                                    const cv_schema *old, cv_error *err) {
-    static const cv_schema no_fields = {.type = CV_STRUCT};
+    static const cv_field none[1];
+    static const cv_schema no_fields = {.type = CV_STRUCT, .fields = none};
     struct edit *edit = slot->edit;
     if (old)
         slot->null_value = step_null_value(&editor->step, old);

@@ -70,7 +70,7 @@ static void read_numbers(struct mask_field *self) {
     if (!cv_read_decimal(step->arena, self->replacement, &decimal))
         return;
     self->numbers[CV_BYTES] = decimal;
-    for (cv_type type = CV_INT8; type <= CV_FLOAT64; type++) {
+    for (int type = CV_INT8; type <= CV_FLOAT64; type++) {
         cv_value number = decimal;
         cv_error unfit;
         if (convert_value(step, type, &number, &unfit) == CV_OK)

@@ -28,8 +28,7 @@ static cv_status topic_validate(const void *state, cv_task *task, cv_error *err)
     const struct topic_name_matches *self = state;
     cv_regex *regex = cv_regex_new(self->pattern, err);
     if (!regex)
-        cv_task_refuse(task, "pattern", "Invalid value for configuration pattern: %s",
-                       err->message);
+        cv_task_refuse(task, "pattern", "%s", err->message);
     cv_regex_free(regex);
     return CV_OK;
 }

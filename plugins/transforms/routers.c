@@ -59,7 +59,9 @@ static cv_status regex_change(void *state, cv_record *record, const cv_datum *da
     struct regex_router *self = state;
     cv_str topic = cv_record_topic(record);
     const cv_str *routed = cv_cache_get(self->step.text_plans, topic);
-    if (!routed && !(routed = route(self, topic, err)))
+    if (!routed)
+        routed = route(self, topic, err);
+    if (!routed)
         return cv_wrap(err, "could not apply %sregex to topic \"%.*s\"",
                        cv_task_prefix(self->step.task), CV_STR_ARG(topic));
     cv_record_set_topic(record, *routed);

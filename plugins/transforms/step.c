@@ -71,8 +71,8 @@ cv_status step_validate(const void *state, cv_task *task, cv_error *err) {
     struct step *trial = memcpy(cv_alloc(1, form->state_size), state, form->state_size);
     cv_status status = step_start(trial, task, err);
     if (status != CV_OK && trial->refused) {
-        cv_task_refuse(task, trial->refused, "Invalid value for configuration %s: %s%s%s",
-                       trial->refused, err->message, err->hint[0] ? ". " : "", err->hint);
+        cv_task_refuse(task, trial->refused, "%s%s%s", err->message, err->hint[0] ? ". " : "",
+                       err->hint);
         status = CV_OK;
     }
     step_stop(trial, task);

@@ -121,9 +121,11 @@ static cv_status prepare(void *state, cv_error *err) {
     self->editor.keeps_optional = true;
     if (self->pattern.size == 0 && self->target == AS_STRING)
         return step_refuse(step, "format", err, "it must be set, because target.type is string");
-    if (self->pattern.size > 0 &&
-        !(self->format = cv_date_format_new(step->arena, self->pattern, err)))
-        return step_blame(step, "format", err);
+    if (self->pattern.size > 0) {
+        self->format = cv_date_format_new(step->arena, self->pattern, err);
+        if (!self->format)
+            return step_blame(step, "format", err);
+    }
     if (self->field.size == 0)
         return CV_OK;
     struct path path;
@@ -136,9 +138,9 @@ static cv_status change(void *state, cv_record *record, const cv_datum *datum, c
     struct timestamp_converter *self = state;
     if (self->field.size > 0)
         return editor_apply(&self->editor, record, datum, err);
-    const cv_schema *schema = NULL;
+    const cv_schema *schema = datum->schema ? retype(self, NULL, datum->schema, err) : NULL;
     cv_value value = datum->value;
-    if ((datum->schema && !(schema = retype(self, NULL, datum->schema, err))) ||
+    if ((datum->schema && !schema) ||
         (value.type != CV_NULL && compute(self, NULL, schema, &value, err) != CV_OK))
         return step_explain(state, cv_cstr(NULL), "target.type", err);
     step_set(state, record, schema, value);

@@ -50,5 +50,6 @@ def test_validation_finds_faults_that_span_settings(worker, connector, name, set
     config = connector(worker.folder / "file", "topic", chain((name, settings)))
     path = f"/connector-plugins/{config['connector.class']}/config/validate"
     values = [each["value"] for each in worker.call("PUT", path, config)["configs"]]
-    wrong = [value["name"] for value in values if value and value["errors"]]
-    assert wrong == [f"transforms.t0.{culprit}" for culprit in culprits]
+    wrong = {value["name"]: value["errors"] for value in values if value and value["errors"]}
+    assert list(wrong) == [f"transforms.t0.{culprit}" for culprit in culprits]
+    assert all(key in error for key, [error] in wrong.items())

@@ -116,7 +116,8 @@ static cv_status read_items(struct work *work, cv_error *err) {
         }
         if (!stream || !cv_str_equal(cv_record_topic(record), stream_topic)) {
             stream_topic = cv_record_topic(record);
-            if (!(stream = stream_find(self, stream_topic, err)))
+            stream = stream_find(self, stream_topic, err);
+            if (!stream)
                 return err->status;
         }
         if (input_read(self, datum, self->infer ? self->given : stream->schema, &item->input,

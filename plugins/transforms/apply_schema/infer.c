@@ -6,6 +6,7 @@
 #include "apply_schema.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { MAX_NAME = 200 };
 
@@ -42,28 +43,25 @@ static const cv_schema *merge(struct apply_schema *self, const cv_schema *old,
 
 static const cv_schema *merge_fields(struct apply_schema *self, const cv_schema *old,
                                      const cv_schema *other, bool cells) {
-    cv_buffer fields = {0};
-    cv_buffer_add(&fields, cv_str_of(old->fields, old->field_count * sizeof(cv_field)));
+    cv_field *fields = cv_alloc(old->field_count + other->field_count, sizeof *fields);
+    cv_schema draft = *old;
+    draft.fields = fields;
+    for (size_t i = 0; i < old->field_count; i++)
+        fields[i] = old->fields[i];
     bool changed = false;
     for (size_t i = 0; i < other->field_count; i++) {
         const cv_field *field = &other->fields[i];
         ptrdiff_t index = cv_schema_find_field(old, field->name);
         if (index >= 0) {
-            const cv_schema *was = old->fields[index].schema;
-            const cv_schema *wider = merge(self, was, field->schema, cells);
-            memcpy(fields.data + index * sizeof *field, &(cv_field){field->name, wider},
-                   sizeof *field);
-            changed |= wider != was;
+            fields[index].schema = merge(self, old->fields[index].schema, field->schema, cells);
+            changed |= fields[index].schema != old->fields[index].schema;
         } else if (field->schema->optional || cells) {
-            cv_buffer_add(&fields, cv_str_of(field, sizeof *field));
+            fields[draft.field_count++] = *field;
             changed = true;
         }
     }
-    cv_schema draft = *old;
-    draft.fields = (const cv_field *)fields.data;
-    draft.field_count = fields.size / sizeof(cv_field);
     const cv_schema *merged = changed ? intern(self, &draft) : old;
-    cv_buffer_free(&fields);
+    free(fields);
     return merged;
 }
 

@@ -33,7 +33,7 @@ static cv_value without_structs(cv_arena *arena, const cv_schema *schema, cv_val
 
 static bool spells(cv_value cell, cv_value name) {
     cv_str text = cv_str_trim(cv_value_str(cell));
-    return cell.type == CV_STRING && text.size == name.size &&
+    return cell.type == CV_STRING && name.type == CV_STRING && text.size == name.size &&
            strncasecmp(text.data, name.as.data, name.size) == 0;
 }
 

@@ -90,8 +90,11 @@ static cv_status prepare(void *state, cv_error *err) {
     const char *wrong = cv_dialect_complete(&self->dialect, self->delimiter, self->quote, err);
     if (wrong)
         return step_blame(step, wrong, err);
-    if (self->subject.data && !(self->registry = cv_sr_new(step->task, err)))
-        return step_blame(step, "schema.registry.url", err);
+    if (self->subject.data) {
+        self->registry = cv_sr_new(step->task, err);
+        if (!self->registry)
+            return step_blame(step, "schema.registry.url", err);
+    }
     if ((self->content.data || self->file.data) && source_read_given(self, err) != CV_OK)
         return step_blame(step, self->source, err);
     return CV_OK;

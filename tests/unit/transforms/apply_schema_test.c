@@ -165,7 +165,8 @@ CV_TEST(the_key_form_leaves_the_value_alone, t) {
 CV_TEST(a_schema_file_may_have_a_byte_order_mark, t) {
     const char *path = cv_str_format(t->arena, "%s/n.avsc", cv_test_folder(t)).data;
     FILE *file = fopen(path, "w");
-    if (!CV_EXPECT(t, file != NULL))
+    CV_EXPECT(t, file != NULL);
+    if (!file)
         return;
     fputs("\xEF\xBB\xBF{\r\n\"type\": \"long\"\r\n}\r\n", file);
     fclose(file);
