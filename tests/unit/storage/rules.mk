@@ -1,1 +1,1 @@
-$(call unit_test,storage,$(call sources,worker/storage),,jansson)
+$(call unit_test,storage,$(addprefix worker/storage/,locked_file.c offset_file.c offset_store.c),,jansson)
