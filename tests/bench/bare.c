@@ -21,7 +21,6 @@ struct end {
     rd_kafka_t *kafka;
     rd_kafka_topic_t *topic;
     size_t skip;
-    char buffer[FILE_BUFFER];
 };
 
 static const char *const producer_settings[][2] = {
@@ -53,7 +52,8 @@ static void end_open(struct end *end, const char *servers, const char *name, int
     if (strncmp(name, "file:", 5) == 0) {
         end->file = fopen(name + 5, writing ? "w" : "r");
         require(end->file != NULL, "could not open the file");
-        setvbuf(end->file, end->buffer, _IOFBF, sizeof end->buffer);
+        static char buffers[2][FILE_BUFFER];
+        setvbuf(end->file, buffers[writing], _IOFBF, FILE_BUFFER);
         return;
     }
     require(strncmp(name, "topic:", 6) == 0, "expected file:PATH or topic:NAME");
