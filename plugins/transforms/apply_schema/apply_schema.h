@@ -34,7 +34,8 @@ struct apply_schema {
     cv_json *json;
     cv_cache *streams; /* By subject, or else by topic. */
     cv_buffer cells;
-    cv_path path; /* To the fault that is being reported. */
+    cv_arena *scratch; /* For a fit whose result is not kept. */
+    cv_path path;      /* To the fault that is being reported. */
 };
 
 /* The records that share a schema. */
@@ -68,7 +69,8 @@ cv_status input_read(struct apply_schema *self, const cv_datum *datum, const cv_
 /* Whether a schema is that of a row which a converter has split: all of its parts are strings. */
 bool input_is_row(const cv_schema *schema);
 
-/* The input as a value of `schema`, in the batch. The DATA error names the field. */
+/* The input as a value of `schema`, in the batch. With a NULL `value` it is only tried, and
+ * nothing is kept. The DATA error names the field. */
 cv_status fit_input(struct apply_schema *self, const cv_schema *schema, const struct input *input,
                     cv_value *value, cv_error *err);
 /* Whether a struct stands for a union, with a field for each branch. */
@@ -81,17 +83,17 @@ bool is_padded_number(cv_str text);
  * millisecond. `zoned` is whether it named its zone; otherwise it is taken as UTC. */
 bool iso_read(cv_str text, cv_logical logical, int64_t *number, bool *zoned);
 
-/* The schemas that these give are held by the batch, and NULL stands for none. */
+/* The schemas that these give are references that you own, and NULL stands for none. */
 
 /* The narrowest schema for one input; NULL if nothing in it has a type. */
 const cv_schema *infer_describe(struct apply_schema *self, const struct input *input);
-/* `old` with the fields that only `other` has, and with its int64s widened where `other` has
- * float64s: all that a reader of the old schema's data can accept. Any other disagreement leaves
- * the old type, but among `cells` it gives a string. Too many fields leave `old` as it is. */
-const cv_schema *infer_merge(struct apply_schema *self, const cv_schema *old,
-                             const cv_schema *other, bool cells);
-/* Makes strings of the columns that were blank in every row. */
-const cv_schema *infer_settle(struct apply_schema *self, const cv_schema *schema);
+/* Gives `schema` the fields that only `other` has, and widens its int64s where `other` has
+ * float64s: all that a reader of the old data can accept. Any other disagreement leaves the old
+ * type, but among `cells` it gives a string. Releases `other`. False when there would be too many
+ * fields. */
+bool infer_absorb(const cv_schema **schema, const cv_schema *other, bool cells);
+/* The same schema, with strings for the columns that were blank in every row. */
+const cv_schema *infer_settle(const cv_schema *schema);
 /* Whether a value gives no clue to a type: null, or an array of such values. */
 bool infer_is_typeless(cv_value value);
 

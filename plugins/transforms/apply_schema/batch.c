@@ -28,9 +28,9 @@ void stream_free(void *entry) {
     free(stream);
 }
 
+/* Takes over the reference. */
 static void stream_set(struct apply_schema *self, struct stream *stream, const cv_schema *schema) {
     cv_schema_hold(self->step.batch_arena, stream->schema); /* Records may still point to it. */
-    cv_schema_retain(schema);
     cv_schema_release(stream->schema);
     stream->schema = schema;
 }
@@ -39,10 +39,13 @@ static void stream_set(struct apply_schema *self, struct stream *stream, const c
 static cv_status stream_refresh(struct apply_schema *self, struct stream *stream, cv_error *err) {
     const cv_schema *fetched;
     cv_status status = source_fetch(self, stream, &fetched, err);
-    if (status == CV_OK && fetched)
-        stream_set(self, stream,
-                   self->infer ? infer_merge(self, fetched, stream->schema, false) : fetched);
-    return status;
+    if (status != CV_OK || !fetched)
+        return status;
+    cv_schema_retain(fetched);
+    if (self->infer)
+        infer_absorb(&fetched, cv_schema_retain(stream->schema), false);
+    stream_set(self, stream, fetched);
+    return CV_OK;
 }
 
 static cv_str stream_name(struct apply_schema *self, cv_str topic) {
@@ -135,22 +138,22 @@ static bool has_a_say(const struct item *item, const struct stream *stream) {
     return item->stream == stream && item->misfit && !item->hopeless;
 }
 
-/* The stream's schema, widened for these items. */
+/* The stream's schema, widened for these items: a reference that you own. */
 static const cv_schema *widen(struct apply_schema *self, const struct stream *stream,
                               const struct item *items, size_t count) {
-    const cv_schema *learnt = NULL;
+    const cv_schema *learnt = NULL, *schema = cv_schema_retain(stream->schema);
     for (const struct item *item = items; item < items + count; item++)
         if (has_a_say(item, stream))
-            learnt =
-                infer_merge(self, learnt, infer_describe(self, &item->input), item->input.cells);
-    return infer_merge(self, stream->schema, infer_settle(self, learnt), false);
+            infer_absorb(&learnt, infer_describe(self, &item->input), item->input.cells);
+    infer_absorb(&schema, infer_settle(learnt), false);
+    cv_schema_release(learnt);
+    return schema;
 }
 
 static void give_up_unless_fit(struct apply_schema *self, struct item *item,
                                const cv_schema *schema) {
-    cv_value value;
     cv_error err;
-    item->hopeless = fit_input(self, schema, &item->input, &value, &err) != CV_OK;
+    item->hopeless = fit_input(self, schema, &item->input, NULL, &err) != CV_OK;
     if (item->hopeless)
         keep_fault(self, item, &err);
 }
@@ -160,13 +163,18 @@ static void give_up_unless_fit(struct apply_schema *self, struct item *item,
 static const cv_schema *infer(struct work *work, const struct stream *stream) {
     struct apply_schema *self = work->self;
     struct item *end = work->items + work->count;
-    for (struct item *item = work->items; item < end; item++)
-        if (has_a_say(item, stream))
-            give_up_unless_fit(self, item, widen(self, stream, item, 1));
+    for (struct item *item = work->items; item < end; item++) {
+        if (!has_a_say(item, stream))
+            continue;
+        const cv_schema *alone = widen(self, stream, item, 1);
+        give_up_unless_fit(self, item, alone);
+        cv_schema_release(alone);
+    }
     const cv_schema *schema = widen(self, stream, work->items, work->count);
     for (struct item *item = work->items; item < end; item++)
         if (has_a_say(item, stream))
             give_up_unless_fit(self, item, schema);
+    cv_schema_release(schema);
     return widen(self, stream, work->items, work->count);
 }
 

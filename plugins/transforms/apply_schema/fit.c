@@ -4,10 +4,15 @@
 #define AVRO_UNION "io.confluent.connect.avro.Union"
 #define UNION_PARAMETER "org.apache.kafka.connect.data.Union"
 
+/* A struct has room for every field, so many sparse objects could ask for a huge result. */
+enum { FREE_FIELDS = 16384, FIELDS_PER_VALUE = 128 };
+
 struct fitter {
     struct apply_schema *self;
     cv_arena *arena;
     bool cells;
+    bool trial;  /* The schema may not last, so it gets no plan. */
+    size_t room; /* For how many more fields of structs. */
     cv_error *err;
 };
 
@@ -40,7 +45,7 @@ static const void *compile(void *state, const cv_schema *schema, cv_error *err) 
 
 static ptrdiff_t find_field(const struct struct_plan *plan, const cv_schema *schema,
                             size_t position, cv_str name) {
-    bool remembered = position < schema->field_count;
+    bool remembered = plan->guesses && position < schema->field_count;
     if (remembered && cv_str_equal(schema->fields[plan->guesses[position]].name, name))
         return plan->guesses[position];
     ptrdiff_t index = cv_schema_find_field(schema, name);
@@ -83,6 +88,13 @@ static bool fill_absent(struct fitter *fitter, const cv_schema *schema, const bo
 
 static bool fit_fields(struct fitter *fitter, const struct struct_plan *plan,
                        const cv_schema *schema, cv_value *value) {
+    if (fitter->room < schema->field_count) {
+        cv_fail(fitter->err, CV_ERR_DATA,
+                "the record's objects fill under one in %d of their schemas' fields",
+                FIELDS_PER_VALUE);
+        return false;
+    }
+    fitter->room -= schema->field_count;
     cv_value *items = cv_values_new(fitter->arena, schema->field_count);
     bool *given = cv_arena_zero(fitter->arena, schema->field_count, sizeof *given);
     for (size_t i = 0; i < value->size; i++) {
@@ -155,7 +167,9 @@ static bool fit_union(struct fitter *fitter, const cv_schema *schema, cv_value *
 }
 
 static bool fit_struct(struct fitter *fitter, const cv_schema *schema, cv_value *value) {
-    const struct struct_plan *plan = step_plan(&fitter->self->step, schema, compile, fitter->err);
+    const struct struct_plan *plan =
+        fitter->trial ? &(struct struct_plan){is_union(schema), NULL}
+                      : step_plan(&fitter->self->step, schema, compile, fitter->err);
     if (plan->is_union)
         return fit_union(fitter, schema, value);
     return value->type == CV_MAP ? fit_fields(fitter, plan, schema, value)
@@ -195,6 +209,7 @@ static bool fit_primitive(struct fitter *fitter, const cv_schema *schema, cv_val
 }
 
 static bool fit(struct fitter *fitter, const cv_schema *schema, cv_value *value) {
+    fitter->room += FIELDS_PER_VALUE;
     /* Some programs quote every cell, even an empty one. */
     if (fitter->cells && value->type == CV_STRING && schema->type != CV_STRING &&
         cv_str_trim(cv_value_str(*value)).size == 0)
@@ -213,8 +228,18 @@ cv_status fit_input(struct apply_schema *self, const cv_schema *schema, const st
     if (!schema)
         return cv_fail(err, CV_ERR_DATA, "no schema of at most %d fields can be inferred from it",
                        MAX_INFERRED_FIELDS);
-    struct fitter fitter = {self, self->step.batch_arena, input->cells, err};
+    struct fitter fitter = {.self = self,
+                            .arena = value ? self->step.batch_arena : self->scratch,
+                            .cells = input->cells,
+                            .trial = !value,
+                            .room = FREE_FIELDS + schema->field_count,
+                            .err = err};
+    cv_value result = input->value;
     cv_path_clear(&self->path);
-    *value = input->value;
-    return fit(&fitter, schema, value) ? CV_OK : cv_path_report(&self->path, err);
+    bool fits = fit(&fitter, schema, &result);
+    if (value)
+        *value = result;
+    else
+        cv_arena_reset(self->scratch);
+    return fits ? CV_OK : cv_path_report(&self->path, err);
 }

@@ -14,12 +14,27 @@ enum { MAX_NAME = 200 };
 static const cv_schema *blank_column(void) { return cv_schema_of(CV_STRING); }
 
 /* NULL when the draft is nested too deeply. */
-static const cv_schema *intern(struct apply_schema *self, const cv_schema *draft) {
+static const cv_schema *intern(const cv_schema *draft) {
     cv_error unused;
-    const cv_schema *schema = cv_schema_intern(draft, &unused);
-    cv_schema_hold(self->step.batch_arena, schema);
-    cv_schema_release(schema);
+    return cv_schema_intern(draft, &unused);
+}
+
+/* Interns a struct, and gives up `fields`, which are on the heap and own their schemas. */
+static const cv_schema *intern_struct(cv_schema draft, cv_field *fields, size_t count) {
+    draft.fields = fields;
+    draft.field_count = count;
+    const cv_schema *schema = intern(&draft);
+    for (size_t i = 0; i < count; i++)
+        cv_schema_release(fields[i].schema);
+    free(fields);
     return schema;
+}
+
+static cv_field *copy_fields(const cv_schema *schema, size_t extra) {
+    cv_field *fields = cv_alloc(schema->field_count + extra, sizeof *fields);
+    for (size_t i = 0; i < schema->field_count; i++)
+        fields[i] = (cv_field){schema->fields[i].name, cv_schema_retain(schema->fields[i].schema)};
+    return fields;
 }
 
 bool infer_is_typeless(cv_value value) {
@@ -38,79 +53,81 @@ static size_t count_fields(const cv_schema *schema) {
     return count;
 }
 
-static const cv_schema *merge(struct apply_schema *self, const cv_schema *old,
-                              const cv_schema *other, bool cells);
+/* These two return NULL when `old` is to stay. */
+static const cv_schema *merge(const cv_schema *old, const cv_schema *other, bool cells);
 
-static const cv_schema *merge_fields(struct apply_schema *self, const cv_schema *old,
-                                     const cv_schema *other, bool cells) {
-    cv_field *fields = cv_alloc(old->field_count + other->field_count, sizeof *fields);
-    cv_schema draft = *old;
-    draft.fields = fields;
-    for (size_t i = 0; i < old->field_count; i++)
-        fields[i] = old->fields[i];
-    bool changed = false;
+static const cv_schema *merge_fields(const cv_schema *old, const cv_schema *other, bool cells) {
+    cv_field *fields = NULL;
+    size_t count = old->field_count;
     for (size_t i = 0; i < other->field_count; i++) {
-        const cv_field *field = &other->fields[i];
-        ptrdiff_t index = cv_schema_find_field(old, field->name);
-        if (index >= 0) {
-            fields[index].schema = merge(self, old->fields[index].schema, field->schema, cells);
-            changed |= fields[index].schema != old->fields[index].schema;
-        } else if (field->schema->optional || cells) {
-            fields[draft.field_count++] = *field;
-            changed = true;
-        }
+        cv_field field = other->fields[i];
+        ptrdiff_t index = cv_schema_find_field(old, field.name);
+        if (index >= 0)
+            field.schema = merge(old->fields[index].schema, field.schema, cells);
+        else
+            field.schema = field.schema->optional || cells ? cv_schema_retain(field.schema) : NULL;
+        if (!field.schema)
+            continue;
+        if (!fields)
+            fields = copy_fields(old, other->field_count);
+        cv_field *place = &fields[index >= 0 ? (size_t)index : count++];
+        cv_schema_release(place->schema);
+        *place = field;
     }
-    const cv_schema *merged = changed ? intern(self, &draft) : old;
-    free(fields);
-    return merged;
+    return fields ? intern_struct(*old, fields, count) : NULL;
 }
 
 static bool is_plain(const cv_schema *schema, cv_type type) {
     return schema->type == type && schema->logical == CV_PLAIN;
 }
 
-static const cv_schema *merge(struct apply_schema *self, const cv_schema *old,
-                              const cv_schema *other, bool cells) {
+static const cv_schema *merge(const cv_schema *old, const cv_schema *other, bool cells) {
+    if (!other || other == old)
+        return NULL;
     if (!old || (cells && old == blank_column()))
-        return other ? other : old;
-    if (!other || other == old || (cells && other == blank_column()) || old->recursive ||
+        return cv_schema_retain(other);
+    if ((cells && other == blank_column()) || old->recursive ||
         old->default_value.type != CV_NULL || is_union(old))
-        return old;
-    const cv_schema *merged = old;
+        return NULL;
+    if (old->type == CV_STRUCT && other->type == CV_STRUCT)
+        return merge_fields(old, other, cells);
     cv_schema draft = *old;
-    if (old->type == CV_STRUCT && other->type == CV_STRUCT) {
-        merged = merge_fields(self, old, other, cells);
-    } else if (old->type == CV_ARRAY && other->type == CV_ARRAY) {
-        draft.values = merge(self, old->values, other->values, cells);
-        merged = intern(self, &draft);
-    } else if (is_plain(old, CV_INT64) && is_plain(other, CV_FLOAT64)) {
+    if (old->type == CV_ARRAY && other->type == CV_ARRAY) {
+        draft.values = merge(old->values, other->values, cells);
+        const cv_schema *merged = draft.values ? intern(&draft) : NULL;
+        cv_schema_release(draft.values);
+        return merged;
+    }
+    if (is_plain(old, CV_INT64) && is_plain(other, CV_FLOAT64)) {
         draft.type = CV_FLOAT64;
-        merged = intern(self, &draft);
-    } else if (cells && old->type < CV_ARRAY &&
-               !(is_plain(old, CV_FLOAT64) && is_plain(other, CV_INT64))) {
-        merged = cv_schema_optional(CV_STRING);
+        return intern(&draft);
     }
-    return merged ? merged : old;
+    bool holds = old->type >= CV_STRING || (is_plain(old, CV_FLOAT64) && is_plain(other, CV_INT64));
+    return cells && !holds ? cv_schema_retain(cv_schema_optional(CV_STRING)) : NULL;
 }
 
-const cv_schema *infer_merge(struct apply_schema *self, const cv_schema *old,
-                             const cv_schema *other, bool cells) {
-    const cv_schema *merged = merge(self, old, other, cells);
-    return merged == old || count_fields(merged) <= MAX_INFERRED_FIELDS ? merged : old;
+bool infer_absorb(const cv_schema **schema, const cv_schema *other, bool cells) {
+    const cv_schema *merged = merge(*schema, other, cells);
+    bool fits = count_fields(merged) <= MAX_INFERRED_FIELDS;
+    cv_schema_release(other);
+    if (merged) {
+        cv_schema_release(fits ? *schema : merged);
+        *schema = fits ? merged : *schema;
+    }
+    return fits;
 }
 
-const cv_schema *infer_settle(struct apply_schema *self, const cv_schema *schema) {
+const cv_schema *infer_settle(const cv_schema *schema) {
     if (!schema || schema->type != CV_STRUCT)
-        return schema;
-    cv_field *fields = cv_arena_zero(self->step.batch_arena, schema->field_count, sizeof *fields);
+        return cv_schema_retain(schema);
+    cv_field *fields = copy_fields(schema, 0);
     for (size_t i = 0; i < schema->field_count; i++) {
-        fields[i] = schema->fields[i];
-        if (fields[i].schema == blank_column())
-            fields[i].schema = cv_schema_optional(CV_STRING);
+        if (fields[i].schema == blank_column()) {
+            cv_schema_release(fields[i].schema);
+            fields[i].schema = cv_schema_retain(cv_schema_optional(CV_STRING));
+        }
     }
-    cv_schema draft = *schema;
-    draft.fields = fields;
-    return intern(self, &draft);
+    return intern_struct(*schema, fields, schema->field_count);
 }
 
 /* Whether the text is digits, with perhaps a sign and a point: 1e5 is as likely to be a code. */
@@ -162,19 +179,32 @@ static const cv_schema *describe(struct apply_schema *self, cv_value value, cv_s
 
 static const cv_schema *describe_map(struct apply_schema *self, cv_value map, cv_str name,
                                      bool optional, bool cells) {
-    cv_field *fields = cv_arena_zero(self->step.batch_arena, map.size, sizeof *fields);
-    cv_schema draft = {.type = CV_STRUCT, .optional = optional, .name = name, .fields = fields};
+    cv_field *fields = cv_alloc(map.size, sizeof *fields);
+    size_t count = 0;
     for (size_t i = 0; i < map.size; i++) {
         cv_value key = map.as.items[2 * i], value = map.as.items[2 * i + 1];
         if (key.type != CV_STRING || key.size == 0)
             continue;
-        cv_field *field = &fields[draft.field_count];
+        cv_field *field = &fields[count];
         field->name = cv_value_str(key);
         cv_str below = value.type >= CV_ARRAY ? name_below(self, name, field->name) : name;
-        field->schema = cells ? describe_cell(self, value) : describe(self, value, below, true);
-        draft.field_count += field->schema != NULL;
+        field->schema = cells ? cv_schema_retain(describe_cell(self, value))
+                              : describe(self, value, below, true);
+        count += field->schema != NULL;
     }
-    return intern(self, &draft);
+    return intern_struct((cv_schema){.type = CV_STRUCT, .optional = optional, .name = name}, fields,
+                         count);
+}
+
+static const cv_schema *describe_array(struct apply_schema *self, cv_value array, cv_str name,
+                                       bool optional) {
+    cv_schema draft = {.type = CV_ARRAY, .optional = optional};
+    for (size_t i = 0; i < array.size; i++)
+        if (!infer_absorb(&draft.values, describe(self, array.as.items[i], name, true), false))
+            break;
+    const cv_schema *schema = draft.values ? intern(&draft) : NULL;
+    cv_schema_release(draft.values);
+    return schema;
 }
 
 static const cv_schema *describe(struct apply_schema *self, cv_value value, cv_str name,
@@ -183,26 +213,21 @@ static const cv_schema *describe(struct apply_schema *self, cv_value value, cv_s
         return NULL;
     if (value.type == CV_MAP)
         return describe_map(self, value, name, optional, false);
-    if (value.type == CV_ARRAY) {
-        cv_schema draft = {.type = CV_ARRAY, .optional = optional};
-        for (size_t i = 0; i < value.size; i++)
-            draft.values = infer_merge(self, draft.values,
-                                       describe(self, value.as.items[i], name, true), false);
-        return draft.values ? intern(self, &draft) : NULL;
-    }
+    if (value.type == CV_ARRAY)
+        return describe_array(self, value, name, optional);
     if (value.logical >= CV_DATE)
-        return cv_schema_temporal(value.logical, optional);
+        return cv_schema_retain(cv_schema_temporal(value.logical, optional));
     if (value.logical == CV_DECIMAL && value.scale == 0 && value.size > sizeof(int64_t)) {
         cv_schema draft = cv_schema_decimal(self->step.batch_arena, 0);
         draft.optional = optional;
-        return intern(self, &draft);
+        return intern(&draft);
     }
     cv_type type = value.type;
     if (type == CV_FLOAT32 || value.logical == CV_DECIMAL)
         type = CV_FLOAT64;
     else if (type >= CV_INT8 && type < CV_INT64)
         type = CV_INT64;
-    return optional ? cv_schema_optional(type) : cv_schema_of(type);
+    return cv_schema_retain(optional ? cv_schema_optional(type) : cv_schema_of(type));
 }
 
 const cv_schema *infer_describe(struct apply_schema *self, const struct input *input) {

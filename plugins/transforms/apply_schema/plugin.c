@@ -74,6 +74,7 @@ static void release(void *state) {
     cv_sr_free(self->registry);
     cv_json_free(self->json);
     cv_buffer_free(&self->cells);
+    cv_arena_free(self->scratch);
 }
 
 static cv_status prepare(void *state, cv_error *err) {
@@ -82,6 +83,7 @@ static cv_status prepare(void *state, cv_error *err) {
     cv_arena_defer(step->arena, release, self);
     self->prefix = cv_task_prefix(step->task);
     self->json = cv_json_new(CV_JSON_INPUT_ORDER | CV_JSON_EXACT_NUMBERS);
+    self->scratch = cv_arena_new();
     self->streams = cv_cache_new(MAX_STREAMS, stream_free);
     if (!self->name.data)
         self->name = cv_cstr(step->key ? "Key" : "Value");

@@ -113,6 +113,21 @@ CV_TEST(names_that_are_data_stop_at_a_limit, t) {
     cv_buffer_free(&text);
 }
 
+CV_TEST(sparse_objects_cannot_claim_much_memory, t) {
+    cv_rig *rig = transform_rig(t, APPLY, INFER);
+    cv_buffer text = {0};
+    for (int i = 0; i < 1000; i++)
+        cv_buffer_printf(&text, "%s'id%d':1", i ? "," : "[{", i);
+    cv_buffer_add_byte(&text, '}');
+    for (int i = 0; i < 1000; i++)
+        cv_buffer_add_cstr(&text, ",{}");
+    cv_buffer_add_byte(&text, ']');
+    run_batch(rig, cv_buffer_cstr(&text));
+    expect_outcome(rig, 0, "!fill under one in 128");
+    CV_EXPECT(t, cv_arena_used(rig->batch->arena) < 1 << 20);
+    cv_buffer_free(&text);
+}
+
 /* A field's name settles its kind, but now and then a record breaks that rule. */
 static void add_random_value(cv_test *t, cv_buffer *out, int kind, int depth) {
     if (cv_test_random(t, 60) == 0)
