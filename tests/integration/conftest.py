@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from harness import Broker, Process, Worker
+from harness.postgres import Postgres
 
 
 def pytest_configure(config):
@@ -114,3 +115,13 @@ def new_broker(tmp_path_factory):
 def new_module_broker(tmp_path_factory):
     """As new_broker, for brokers that last until the file's last test."""
     yield from _brokers(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """A running PostgreSQL, shared by a file's tests. One that stops it must start it again."""
+    server = Postgres()
+    try:
+        yield server.start()
+    finally:
+        server.close()

@@ -1,0 +1,1 @@
+$(call library,culvert-postgres,$(call sources,plugins/sdk/postgres),culvert,libpq)
