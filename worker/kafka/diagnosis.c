@@ -30,6 +30,8 @@ static const struct cause {
     {"alert handshake failure", CV_ERR_CONFIG, "refused the TLS handshake", "Check the cipher suites, and whether it needs", "ssl.keystore.location", false},
     {"Unsupported SASL mechanism", CV_ERR_CONFIG, "does not offer this SASL mechanism", "Check", "sasl.mechanism", true},
     {"not valid in current SASL state", CV_ERR_CONFIG, "does not use SASL on this port", "Check the port and", "security.protocol", false},
+    {"SaslAuthenticateRequest failed", CV_ERR_RETRY, "went away in the middle of the login", "If this goes on, see its log, and check", "sasl.jaas.config", false},
+    {"no token available", CV_ERR_RETRY, "cannot be logged in to without an OAuth token", "Check", "sasl.oauthbearer.token.endpoint.url", true},
     {"SASL authentication error", CV_ERR_CONFIG, "refused the login", "Check the credentials in", "sasl.jaas.config", true},
     {"GSSAPI Error", CV_ERR_RETRY, "could not be logged in to with Kerberos", "Check krb5.conf, that kinit works, and", "sasl.jaas.config", true},
     {"Invalid response size", CV_ERR_CONFIG, "expects TLS on this port, or is not Kafka", "Check the port and", "security.protocol", false},

@@ -17,6 +17,7 @@
 enum { API_METADATA = 3, API_FIND_COORDINATOR = 10 };
 enum { API_SASL_HANDSHAKE = 17, API_VERSIONS = 18, API_SASL_AUTHENTICATE = 36 };
 enum { REPEAT_MS = 60000, LINES_PER_PERIOD = 5 };
+enum { TOKEN_OUTAGE_MS = 60000 }; /* Several of librdkafka's tries to get one. */
 
 struct client_health {
     cv_arena *arena;
@@ -24,6 +25,7 @@ struct client_health {
     const char *name;
     bool is_admin;
     atomic_bool troubled, has_worked;
+    _Atomic int64_t token_outage_end;
 
     pthread_mutex_t lock; /* For all below. */
     cv_error trouble;
@@ -77,18 +79,32 @@ static bool is_routine(const char *line) {
            strstr(line, "Coordinator load in progress");
 }
 
+static void note_failed_connection(struct client_health *health, const char *line) {
+    cv_error trouble;
+    if (diagnose_connection(&health->facts, line, health->has_worked, &trouble) == CV_OK)
+        return;
+    /* While the identity provider is down, librdkafka goes on offering a token that has expired. */
+    if (clock_ms() < health->token_outage_end && strstr(line, "SASL authentication error"))
+        trouble.status = CV_ERR_RETRY;
+    note_trouble(health, &trouble,
+                 strstr(line, "/bootstrap: ") ? cv_cstr("") : diagnosis_address(line));
+}
+
+static void note_failed_token(struct client_health *health, const char *line) {
+    cv_error trouble;
+    if (diagnose_token(&health->facts, line, &trouble) == CV_ERR_RETRY)
+        health->token_outage_end = clock_after(TOKEN_OUTAGE_MS);
+    note_trouble(health, &trouble, cv_cstr(""));
+}
+
 static void on_log(const rd_kafka_t *kafka, int level, const char *facility, const char *line) {
     struct client_health *health = ((struct client *)rd_kafka_opaque(kafka))->health;
     int shown = CV_LOG_DEBUG;
-    cv_error trouble;
     if (strcmp(facility, "FAIL") == 0 || strcmp(facility, "SSLCERTVRFY") == 0) {
-        bool replaceable = strstr(line, "/bootstrap: ");
-        if (diagnose_connection(&health->facts, line, health->has_worked, &trouble) != CV_OK)
-            note_trouble(health, &trouble, replaceable ? cv_cstr("") : diagnosis_address(line));
+        note_failed_connection(health, line);
     } else if (level <= LOG_ERR &&
                (strcmp(facility, "OIDC") == 0 || strstr(line, "OAUTHBEARER token"))) {
-        diagnose_token(&health->facts, line, &trouble);
-        note_trouble(health, &trouble, cv_cstr(""));
+        note_failed_token(health, line);
     } else if (level <= LOG_WARNING && !is_routine(line) && may_log(health)) {
         shown = CV_LOG_WARN;
     }

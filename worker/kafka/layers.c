@@ -264,8 +264,10 @@ cv_status layers_servers(const struct layers *layers, cv_buffer *out, cv_error *
     bool valid = true;
     while (valid && cv_str_split(&rest, ',', &server)) {
         server = cv_str_trim(server);
-        if (server.size > 0 && (valid = parse_server(&server)))
-            cv_buffer_printf(out, "%s%.*s", out->size ? "," : "", CV_STR_ARG(server));
+        if (server.size == 0)
+            continue;
+        valid = parse_server(&server);
+        cv_buffer_printf(out, "%s%.*s", out->size ? "," : "", CV_STR_ARG(server));
     }
     if (valid && out->size > 0)
         return CV_OK;

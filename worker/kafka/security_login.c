@@ -223,30 +223,32 @@ static const struct mechanism {
     {"GSSAPI", "Krb5LoginModule", read_kerberos},
 };
 
-static cv_status find_login(struct reader *in) {
+/* NULL after an error. */
+static const cv_login *find_login(struct reader *in) {
     const struct layers *layers = in->layers;
     const char *text = layers_get(layers, JAAS);
     in->source = layers_name(layers, JAAS);
+    const cv_login *login = NULL;
     if (text) {
-        if (cv_jaas_parse(cv_cstr(text), layers->arena, &in->login, in->err) != CV_OK)
-            return cv_wrap(in->err, "%s", in->source);
-        return CV_OK;
+        if (cv_jaas_parse(cv_cstr(text), layers->arena, &login, in->err) != CV_OK)
+            cv_wrap(in->err, "%s", in->source);
+        return login;
     }
     const char *file = layers->withheld_for ? NULL : cv_jaas_default_file(layers->arena);
-    if (file &&
-        cv_jaas_read_entry(file, "KafkaClient", layers->arena, &in->login, in->err) != CV_OK)
-        return in->err->status;
-    if (in->login) {
+    if (file && cv_jaas_read_entry(file, "KafkaClient", layers->arena, &login, in->err) != CV_OK)
+        return NULL;
+    if (login) {
         in->source = cv_str_format(layers->arena, "the KafkaClient entry of \"%s\"", file).data;
-        return CV_OK;
+        return login;
     }
     cv_fail(in->err, CV_ERR_CONFIG, "%s is not set, and %s needs it", in->source,
             layers_get(layers, "security.protocol"));
-    return cv_hint(
+    cv_hint(
         in->err, "%s",
         either(
             layers_inheritance_hint(layers),
             "Set it, as in: org.apache.kafka.common.security.plain.PlainLoginModule required username=\"name\" password=\"secret\";"));
+    return NULL;
 }
 
 /* Java lets PLAIN and SCRAM use each other's module, since both only hold a name and a password. */
@@ -287,7 +289,8 @@ cv_status security_read_login(const struct layers *layers, struct kafka_security
             "Culvert cannot load Java classes. For OAuth client credentials, use org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler.");
     }
     struct reader in = {.layers = layers, .security = security, .err = err};
-    if (find_login(&in) != CV_OK || read_mechanism(&in) != CV_OK)
+    in.login = find_login(&in);
+    if (!in.login || read_mechanism(&in) != CV_OK)
         return err->status;
     if (security->password)
         secrets_add(security->password, "[hidden]");

@@ -72,7 +72,8 @@ struct locked_file *locked_file_open(const char *path, cv_error *err) {
     struct locked_file *file = cv_alloc(1, sizeof *file);
     file->folder = -1;
     file->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (file->fd < 0 || !(file->path = realpath(path, NULL)))
+    file->path = file->fd < 0 ? NULL : realpath(path, NULL);
+    if (!file->path)
         cannot_write(err, "it cannot be opened for writing");
     else if (take_lock(file, err) == CV_OK && open_folder(file, err) == CV_OK)
         return file;

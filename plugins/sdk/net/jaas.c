@@ -29,7 +29,8 @@ static void skip_past(struct reader *in, const char *end) {
 static void skip_blanks(struct reader *in) {
     while (!at_end(in)) {
         if (looks_at(in, "//")) {
-            skip_past(in, "\n");
+            while (!at_end(in) && !looks_at(in, "\n") && !looks_at(in, "\r"))
+                in->at++;
         } else if (looks_at(in, "/*")) {
             in->at += 2;
             skip_past(in, "*/");

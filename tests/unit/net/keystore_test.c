@@ -10,21 +10,13 @@
 #define OLD_PKCS12 "tests/unit/net/keytool-rc2.p12"
 
 static cv_status load(cv_test *t, cv_str properties, cv_tls *tls, cv_error *err) {
+    *tls = (cv_tls){0};
     cv_config *config = cv_config_new();
     cv_status status = cv_properties_parse(properties, config, NULL, err);
     if (status == CV_OK)
         status = cv_tls_load(config, "p.", t->arena, tls, err);
     cv_config_free(config);
     return status;
-}
-
-static cv_str read_file(cv_test *t, const char *path) {
-    cv_buffer file = {0};
-    cv_error err;
-    CV_EXPECT_OK(t, cv_buffer_read_file(&file, path, 1 << 20, &err), &err);
-    cv_str content = cv_str_copy(t->arena, cv_buffer_str(&file));
-    cv_buffer_free(&file);
-    return content;
 }
 
 static void write_file(const char *path, cv_str content) {
@@ -88,8 +80,8 @@ CV_TEST(keystore_reads_jks, t) {
                               " \nssl.keystore.password=store-pass\nssl.key.password=key-pass");
     if (!CV_EXPECT_OK(t, load(t, settings, &tls, &err), &err))
         return;
-    CV_EXPECT_BYTES(t, cv_cstr(tls.ca), read_file(t, JKS_CERTIFICATE));
-    CV_EXPECT_BYTES(t, cv_cstr(tls.certificate), read_file(t, JKS_CERTIFICATE));
+    CV_EXPECT_BYTES(t, cv_cstr(tls.ca), cv_test_read_file(t, JKS_CERTIFICATE));
+    CV_EXPECT_BYTES(t, cv_cstr(tls.certificate), cv_test_read_file(t, JKS_CERTIFICATE));
     CV_EXPECT_HAS(t, tls.key, "BEGIN PRIVATE KEY");
     CV_EXPECT(t, tls.verify_host);
 }
@@ -192,7 +184,7 @@ CV_TEST(keystore_names_the_setting_at_fault, t) {
 }
 
 CV_TEST(keystore_notices_any_damage_to_jks, t) {
-    cv_str whole = read_file(t, JKS);
+    cv_str whole = cv_test_read_file(t, JKS);
     const char *path = cv_str_format(t->arena, "%s/damaged", cv_test_folder(t)).data;
     cv_str settings = cv_str_format(
         t->arena, "ssl.truststore.location=%s\nssl.truststore.password=store-pass", path);

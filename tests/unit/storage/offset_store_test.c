@@ -12,15 +12,6 @@
 
 #define SAMPLES "tests/fuzz/corpus/offset_file/"
 
-static cv_str read_file(cv_test *t, const char *path) {
-    cv_buffer file = {0};
-    cv_error err;
-    CV_EXPECT_OK(t, cv_buffer_read_file(&file, path, 1 << 20, &err), &err);
-    cv_str content = cv_str_copy(t->arena, cv_buffer_str(&file));
-    cv_buffer_free(&file);
-    return content;
-}
-
 static const char *in_folder(cv_test *t, const char *folder, const char *name) {
     return cv_str_format(t->arena, "%s/%s", folder, name).data;
 }
@@ -73,7 +64,7 @@ static int files_in(const char *path) {
 }
 
 CV_TEST(offsets_of_java_are_found_by_content_and_keep_their_keys, t) {
-    const char *path = write_file(new_path(t), read_file(t, SAMPLES "java"));
+    const char *path = write_file(new_path(t), cv_test_read_file(t, SAMPLES "java"));
     struct offset_store *store = open_store(t, path);
     CV_EXPECT_STR(t, cv_cstr(offset_store_get(store, "src", "{\"filename\":\"in.txt\"}")),
                   "{\"position\":42}");
@@ -97,7 +88,7 @@ CV_TEST(offsets_of_java_are_found_by_content_and_keep_their_keys, t) {
 CV_TEST(an_empty_map_has_the_bytes_of_java, t) {
     cv_buffer file = {0};
     offset_file_encode(NULL, 0, &file);
-    CV_EXPECT_BYTES(t, cv_buffer_str(&file), read_file(t, SAMPLES "java-empty"));
+    CV_EXPECT_BYTES(t, cv_buffer_str(&file), cv_test_read_file(t, SAMPLES "java-empty"));
     cv_buffer_free(&file);
 }
 
@@ -121,7 +112,8 @@ CV_TEST(spellings_of_one_partition_change_together, t) {
     struct offset_pair *after;
     size_t count;
     cv_error err;
-    CV_EXPECT_OK(t, offset_file_decode(read_file(t, path), t->arena, &after, &count, &err), &err);
+    CV_EXPECT_OK(t, offset_file_decode(cv_test_read_file(t, path), t->arena, &after, &count, &err),
+                 &err);
     CV_EXPECT_INT(t, count, CV_COUNT(pairs));
     for (size_t i = 0; i < count && i < CV_COUNT(pairs); i++) {
         CV_EXPECT_BYTES(t, after[i].key, pairs[i].key);
@@ -130,7 +122,7 @@ CV_TEST(spellings_of_one_partition_change_together, t) {
 }
 
 CV_TEST(damage_is_reported_and_the_file_left_alone, t) {
-    cv_str whole = read_file(t, SAMPLES "java");
+    cv_str whole = cv_test_read_file(t, SAMPLES "java");
     const char *path = new_path(t);
     for (size_t size = 1; size < whole.size; size++)
         expect_refusal(t, write_file(path, cv_str_of(whole.data, size)),
@@ -140,7 +132,7 @@ CV_TEST(damage_is_reported_and_the_file_left_alone, t) {
     expect_refusal(t, write_file(path, cv_cstr("name=a\n")), "does not start as an offset file");
     *(char *)memmem(whole.data, whole.size, "42}", 3) = '\0';
     expect_refusal(t, write_file(path, whole), "is not JSON");
-    CV_EXPECT_BYTES(t, read_file(t, path), whole);
+    CV_EXPECT_BYTES(t, cv_test_read_file(t, path), whole);
 }
 
 CV_TEST(unusable_places_are_refused, t) {
@@ -174,7 +166,7 @@ CV_TEST(a_failed_flush_changes_nothing, t) {
     struct offset_store *store = open_store(t, path);
     offset_store_set(store, "c", "{}", "{\"p\":1}");
     flush(t, store);
-    cv_str before = read_file(t, path);
+    cv_str before = cv_test_read_file(t, path);
     offset_store_set(store, "c", "{}", "{\"p\":2}");
     offset_store_set(store, "c", "{}", "{\"p\":3}");
     offset_store_set(store, "d", "{}", "{\"p\":4}");
@@ -191,7 +183,7 @@ CV_TEST(a_failed_flush_changes_nothing, t) {
     CV_EXPECT_HAS(t, err.message, "could not write the offset file");
     CV_EXPECT_STR(t, cv_cstr(offset_store_get(store, "c", "{}")), "{\"p\":1}");
     CV_EXPECT(t, !offset_store_get(store, "d", "{}"));
-    CV_EXPECT_BYTES(t, read_file(t, path), before);
+    CV_EXPECT_BYTES(t, cv_test_read_file(t, path), before);
     CV_EXPECT_INT(t, files_in(folder), 1);
     offset_store_close(store);
 }

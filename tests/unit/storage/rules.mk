@@ -1,1 +1,1 @@
-$(call unit_test,storage,$(addprefix worker/storage/,locked_file.c offset_file.c offset_store.c),,jansson)
+$(call unit_test,storage,$(patsubst %,worker/storage/%.c,locked_file offset_file offset_store),,jansson)

@@ -71,6 +71,15 @@ const char *cv_test_folder(cv_test *t) {
     return path;
 }
 
+cv_str cv_test_read_file(cv_test *t, const char *path) {
+    cv_buffer file = {0};
+    cv_error err;
+    CV_EXPECT_OK(t, cv_buffer_read_file(&file, path, 1 << 24, &err), &err);
+    cv_str content = cv_str_copy(t->arena, cv_buffer_str(&file));
+    cv_buffer_free(&file);
+    return content;
+}
+
 int main(int argc, char **argv) {
     const char *seed = getenv("CULVERT_SEED");
     int passed = 0, failed = 0;

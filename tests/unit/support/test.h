@@ -26,6 +26,8 @@ bool cv_test_check_ok(cv_test *t, cv_status status, const cv_error *err, const c
 uint64_t cv_test_random(cv_test *t, uint64_t bound);
 /* A new folder, removed when the test ends. */
 const char *cv_test_folder(cv_test *t);
+/* A whole file, in the test's arena. The test fails if it cannot be read. */
+cv_str cv_test_read_file(cv_test *t, const char *path);
 
 #define CV_TEST(name, t)                                                                           \
     static void name(cv_test *);                                                                   \
