@@ -44,7 +44,11 @@ class IdentityProvider(ThreadingHTTPServer):
     def token(self):
         now = int(time.time())
         claims = {"sub": CLIENT_ID, "aud": "kafka", "iss": "test", "iat": now, "exp": now + 3600}
-        signed = f"{_base64({'alg': 'RS256', 'kid': '1'})}.{_base64(claims)}"
+        # librdkafka reads past the end of a payload whose base64 needs no padding. It still parses
+        # the token, but AddressSanitizer would stop the worker.
+        payload = json.dumps(claims).encode()
+        payload += b"" if len(payload) % 3 else b" "
+        signed = f"{_base64({'alg': 'RS256', 'kid': '1'})}.{_base64(payload)}"
         signature = _openssl("dgst", "-sha256", "-sign", self.key, data=signed.encode())
         return f"{signed}.{_base64(signature)}"
 
