@@ -17,6 +17,7 @@ CONVERTERS = {
     "json": (JSON_CONVERTER, "schemas.enable=false"),
     "json-envelopes": (JSON_CONVERTER, ""),
     "avro": ("io.confluent.connect.avro.AvroConverter", REGISTRY),
+    "protobuf": ("io.confluent.connect.protobuf.ProtobufConverter", REGISTRY),
 }
 
 

@@ -86,6 +86,21 @@ CV_API uint64_t cv_str_hash(cv_str str);
 /* Reads a whole decimal integer with an optional sign. False for other text and on overflow. */
 CV_API bool cv_str_to_int64(cv_str str, int64_t *out);
 CV_API bool cv_str_is_utf8(cv_str str);
+/* Most strings in records are short and ASCII: ask this first, which needs no call. */
+static inline bool cv_str_is_ascii(cv_str text) {
+    uint64_t all = 0, word;
+    if (text.size < sizeof word) {
+        for (size_t i = 0; i < text.size; i++)
+            all |= (uint8_t)text.data[i];
+        return all < 0x80;
+    }
+    for (size_t i = 0; i < text.size - sizeof word; i += sizeof word) {
+        memcpy(&word, text.data + i, sizeof word);
+        all |= word;
+    }
+    memcpy(&word, text.data + text.size - sizeof word, sizeof word);
+    return ((all | word) & 0x8080808080808080) == 0;
+}
 /* Whether Kafka accepts this topic name. */
 CV_API bool cv_topic_is_valid(cv_str topic);
 

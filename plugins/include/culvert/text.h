@@ -29,6 +29,13 @@ CV_API cv_civil cv_civil_from_days(int64_t days);
 CV_API int64_t cv_days_from_civil(cv_civil date);
 CV_API bool cv_civil_is_valid(cv_civil date);
 
+enum {
+    CV_SCRUB_DOTTED = 1 << 0,     /* Each part between dots is a name. */
+    CV_SCRUB_UNDERSCORE = 1 << 1, /* A leading _ gets an x before it, as a leading digit does. */
+};
+/* Leaves only letters, digits and _, as the converters' scrub.invalid.names does. */
+CV_API cv_str cv_scrub_name(cv_arena *arena, cv_str name, uint32_t flags);
+
 /* Java's toString, as StringConverter and the file sink write it: Struct{a=1,b=x}, {a=1, b=2},
  * [1, 2], null. Bytes, for which Java prints an object id, are written as base64. */
 CV_API void cv_write_text(cv_buffer *out, const cv_schema *schema, cv_value value);

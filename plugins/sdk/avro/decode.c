@@ -68,25 +68,9 @@ INLINE bool get_sized(struct reading *in, cv_str *bytes) {
            (size >= 0 ? get_raw(in, size, bytes) : refuse(in, "a length is negative"));
 }
 
-/* Most strings are short and ASCII, and are told so without a call. */
-INLINE bool is_ascii(cv_str text) {
-    uint64_t all = 0, word;
-    if (text.size < sizeof word) {
-        for (size_t i = 0; i < text.size; i++)
-            all |= (uint8_t)text.data[i];
-        return all < 0x80;
-    }
-    for (size_t i = 0; i < text.size - sizeof word; i += sizeof word) {
-        memcpy(&word, text.data + i, sizeof word);
-        all |= word;
-    }
-    memcpy(&word, text.data + text.size - sizeof word, sizeof word);
-    return ((all | word) & 0x8080808080808080) == 0;
-}
-
 INLINE bool make_string(struct reading *in, cv_str text, cv_value *out) {
     *out = (cv_value){.type = CV_STRING, .size = (uint32_t)text.size, .as.data = text.data};
-    return is_ascii(text) || cv_str_is_utf8(text) || refuse(in, "a string is not UTF-8");
+    return cv_str_is_ascii(text) || cv_str_is_utf8(text) || refuse(in, "a string is not UTF-8");
 }
 
 static bool make_bytes(struct reading *in, cv_value mark, cv_str bytes, cv_value *out) {

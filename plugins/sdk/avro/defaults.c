@@ -201,7 +201,7 @@ static json_t *struct_json(cv_arena *arena, const cv_schema *schema, cv_value va
     for (size_t i = 0; i < schema->field_count; i++) {
         const cv_field *field = &schema->fields[i];
         cv_str name =
-            flags & CV_AVRO_SCRUB_NAMES ? avro_scrub(arena, field->name, false) : field->name;
+            flags & CV_AVRO_SCRUB_NAMES ? cv_scrub_name(arena, field->name, 0) : field->name;
         cv_value item = value.as.items[i];
         if (item.type == CV_NULL && !field->schema->recursive)
             item = field->schema->default_value;

@@ -30,8 +30,9 @@ static const cv_avro_schema *generate(struct generator *, const cv_schema *);
 /* Names. */
 
 static cv_str scrubbed(struct generator *gen, cv_str name, bool dotted) {
-    return gen->flags & CV_AVRO_SCRUB_NAMES ? avro_scrub(gen->arena, name, dotted)
-                                            : cv_str_copy(gen->arena, name);
+    return gen->flags & CV_AVRO_SCRUB_NAMES
+               ? cv_scrub_name(gen->arena, name, dotted ? CV_SCRUB_DOTTED : 0)
+               : cv_str_copy(gen->arena, name);
 }
 
 static bool check_name(struct generator *gen, cv_str name, bool can_scrub) {

@@ -1,6 +1,5 @@
 /* marks.c - the conventions by which Confluent's converter pairs Avro's types with Connect's. */
 #include "schema.h"
-#include <ctype.h>
 #include <strings.h>
 
 #define NULLABLE(name, type) "{\"name\":\"" name "\",\"type\":[\"null\"," type "],\"default\":null}"
@@ -117,24 +116,3 @@ bool connect_has_avro_keys(const cv_schema *map, uint32_t flags) {
 }
 
 /* Java form-encodes the name, and then turns all but letters and digits into underscores. */
-cv_str avro_scrub(cv_arena *arena, cv_str name, bool dotted) {
-    char *start = cv_arena_alloc(arena, 3 * name.size + 1), *out = start;
-    bool first = true;
-    for (size_t i = 0; i < name.size; i++) {
-        unsigned char c = name.data[i];
-        if (first && isdigit(c))
-            *out++ = 'x';
-        first = dotted && c == '.';
-        if (first || (c < 0x80 && isalnum(c))) {
-            *out++ = (char)c;
-            continue;
-        }
-        *out++ = '_';
-        if (c == 0 || !strchr("_ .-*", c)) {
-            *out++ = "0123456789ABCDEF"[c >> 4];
-            *out++ = "0123456789ABCDEF"[c & 15];
-        }
-    }
-    *out = 0;
-    return cv_str_of(start, out - start);
-}

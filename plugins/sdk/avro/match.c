@@ -16,7 +16,9 @@ static const struct put *match(struct matcher *, const cv_schema *, const cv_avr
     ((plan)->op = PUT_FAULT, (plan)->fault = cv_str_format((matcher)->arena, __VA_ARGS__).data)
 
 static cv_str as_written(struct matcher *matcher, cv_str name, bool dotted) {
-    return matcher->flags & CV_AVRO_SCRUB_NAMES ? avro_scrub(matcher->arena, name, dotted) : name;
+    return matcher->flags & CV_AVRO_SCRUB_NAMES
+               ? cv_scrub_name(matcher->arena, name, dotted ? CV_SCRUB_DOTTED : 0)
+               : name;
 }
 
 /* How well an Avro type suits a Connect one. */

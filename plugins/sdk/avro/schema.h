@@ -3,6 +3,7 @@
 #define SDK_AVRO_SCHEMA_H
 
 #include <culvert/avro.h>
+#include <culvert/text.h>
 #include <jansson.h>
 
 #define CONFLUENT "io.confluent.connect.avro"
@@ -102,8 +103,6 @@ const char *connect_enum_mark(const cv_schema *schema);
 bool connect_is_fixed(const cv_schema *schema);
 /* Whether a map can be an Avro map, and need not be a list of entries. */
 bool connect_has_avro_keys(const cv_schema *map, uint32_t flags);
-/* Makes a name, or each part of a dotted one, valid as scrub.invalid.names does. */
-cv_str avro_scrub(cv_arena *arena, cv_str name, bool dotted);
 
 /* defaults.c */
 

@@ -69,7 +69,8 @@ class Golden:
         config = converter(part, JSON, plain, [s for s in ("input", "output") if s not in sides])
         config |= converter(part, self.class_name, own, sides)
         [result] = probe.run(config | (TO_TOPIC_U if op == "copy" else {}), [message])
-        if isinstance(result, Rejected):
+        # In Java too, it is JsonConverter that cannot write a decimal of another scale.
+        if isinstance(result, Rejected) and "mismatching scale" not in case.get("error", ""):
             assert result.stage.split(".")[0] in sides, f"JsonConverter failed: {result.message}"
         return result
 

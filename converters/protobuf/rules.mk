@@ -1,0 +1,1 @@
+$(call plugin,protobuf,$(call sources,converters/protobuf),culvert-registry culvert)
