@@ -85,6 +85,7 @@ struct cvh_services {
     void (*replan)(cv_task *);
     cv_status (*load_offset)(cv_task *, cv_value partition, cv_arena *, cv_value *, cv_error *);
     void (*set_lag)(cv_task *, int64_t lag);
+    void (*set_waiting)(cv_task *, const char *what);
     cv_status (*decode)(cv_task *, const char *prefix, cv_error *);
     cv_status (*client_config)(cv_task *, int role, const cv_config *, cv_config **, cv_error *);
     void (*seek)(cv_task *, cv_position);

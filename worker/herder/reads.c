@@ -105,9 +105,9 @@ struct reply herder_topics(struct herder *herder, const char *name) {
 static json_t *describe_task_progress(struct herder *herder, const char *name, int task,
                                       const json_t *known) {
     json_t *status = status_store_get(herder->statuses, name, task);
-    json_t *progress =
-        json_pack("{siss?sisisnsnsisn}", "id", task, "state", member_text(status, "state"),
-                  "records", 0, "skipped", 0, "lag", "last_progress", "restarts", 0, "last_error");
+    json_t *progress = json_pack("{siss?sisisnsnsnsisn}", "id", task, "state",
+                                 member_text(status, "state"), "records", 0, "skipped", 0, "lag",
+                                 "last_progress", "waiting_for", "restarts", 0, "last_error");
     json_object_update(progress, (json_t *)known);
     json_decref(status);
     return progress;

@@ -109,6 +109,7 @@ static void on_progress(struct herder *herder, struct local *local, struct slot 
     json_t *members =
         json_pack("{sIsI}", "records", slot->earlier_records + member_integer(report, "records"),
                   "skipped", slot->earlier_skipped + member_integer(report, "skipped"));
+    json_object_set(members, "waiting_for", json_object_get(report, "waiting_for"));
     for (size_t i = 0; i < CV_COUNT(latest); i++)
         if (!json_is_null(json_object_get(report, latest[i])))
             json_object_set(members, latest[i], json_object_get(report, latest[i]));

@@ -64,6 +64,10 @@ static cv_status serve_load_offset(cv_task *task, cv_value partition, cv_arena *
 
 static void serve_set_lag(cv_task *task, int64_t lag) { unit_set_lag(unit_of(task), lag); }
 
+static void serve_set_waiting(cv_task *task, const char *what) {
+    unit_set_waiting(unit_of(task), what);
+}
+
 static struct unit_client settings_over(const struct unit *unit, int role, const char *purpose,
                                         cv_config *overrides, const char *prefix) {
     struct unit_client settings = {.defaults = cv_config_new(), .overrides = overrides};
@@ -133,6 +137,7 @@ const struct cvh_services common_services = {
     .replan = serve_request,
     .load_offset = serve_load_offset,
     .set_lag = serve_set_lag,
+    .set_waiting = serve_set_waiting,
     .client_config = serve_client_config,
     .request_commit = serve_request,
 };

@@ -33,6 +33,7 @@ void unit_free(struct unit *unit) {
         connector_config_free(unit->config);
     json_decref(unit->order);
     json_decref(unit->last_error);
+    json_decref(unit->waiting_for);
     close(unit->waker);
     pthread_mutex_destroy(&unit->lock);
     free(unit);
@@ -172,6 +173,15 @@ void unit_set_lag(struct unit *unit, int64_t lag) {
     publish(unit, changed);
 }
 
+void unit_set_waiting(struct unit *unit, const char *what) {
+    json_t *text = json_string(what);
+    pthread_mutex_lock(&unit->lock);
+    bool changed = text != unit->waiting_for && !json_equal(text, unit->waiting_for);
+    json_decref(unit->waiting_for);
+    unit->waiting_for = text;
+    publish(unit, changed);
+}
+
 bool unit_note_error(struct unit *unit, const cv_error *err) {
     json_t *message = error_text_to_json(err, " ");
     pthread_mutex_lock(&unit->lock);
@@ -188,9 +198,10 @@ void unit_report_progress(struct unit *unit) {
     json_t *members = NULL;
     pthread_mutex_lock(&unit->lock);
     if (unit->has_news)
-        members = json_pack("{sIsIsososO?}", "records", unit->records, "skipped", unit->skipped,
-                            "lag", known(unit->lag), "last_progress", known(unit->last_progress),
-                            "last_error", unit->last_error);
+        members =
+            json_pack("{sIsIsososO?ss?}", "records", unit->records, "skipped", unit->skipped, "lag",
+                      known(unit->lag), "last_progress", known(unit->last_progress), "last_error",
+                      unit->last_error, "waiting_for", json_string_value(unit->waiting_for));
     unit->has_news = false;
     pthread_mutex_unlock(&unit->lock);
     if (members)

@@ -37,7 +37,7 @@ struct unit {
     void (*interrupt)(void *state);
     void *interrupt_state;
     int64_t records, skipped, lag, last_progress;
-    json_t *last_error;
+    json_t *last_error, *waiting_for;
     bool has_news;
 };
 
@@ -73,6 +73,7 @@ void unit_report_state(struct unit *unit, const char *state, const cv_error *tro
 void unit_report_topic(struct unit *unit, const char *topic, int *round);
 void unit_count(struct unit *unit, size_t records, size_t skipped);
 void unit_set_lag(struct unit *unit, int64_t lag);
+void unit_set_waiting(struct unit *unit, const char *what);
 /* Keeps an error that the unit survives for the progress endpoint. True when it is a new one. */
 bool unit_note_error(struct unit *unit, const cv_error *err);
 /* Sends the counters, if they have changed. */

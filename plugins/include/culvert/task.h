@@ -65,6 +65,8 @@ CV_API cv_status cv_task_load_offset(cv_task *task, cv_value partition, cv_arena
 CV_API cv_status cv_task_load_position(cv_task *task, int64_t *position, cv_error *err);
 /* Tells the progress endpoint how many records, or bytes of a file, wait to be read. */
 CV_API void cv_task_set_lag(cv_task *task, int64_t lag);
+/* Tells the progress endpoint what holds the task back; NULL when nothing does any more. */
+CV_API void cv_task_set_waiting(cv_task *task, const char *what);
 
 /* Opens the converters that this task's settings <prefix>key.converter, <prefix>value.converter and
  * <prefix>header.converter name, each with its dotted options; the worker's stand in for unset

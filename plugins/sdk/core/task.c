@@ -112,6 +112,11 @@ void cv_task_set_lag(cv_task *task, int64_t lag) {
         task->place.services->set_lag(task, lag);
 }
 
+void cv_task_set_waiting(cv_task *task, const char *what) {
+    if (task->place.services->set_waiting)
+        task->place.services->set_waiting(task, what);
+}
+
 cv_status cv_task_decode(cv_task *task, const char *prefix, cv_error *err) {
     if (!task->place.services->decode)
         return cv_fail(err, CV_ERR_FATAL, "only a source task can have its records decoded");
