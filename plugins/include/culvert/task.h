@@ -38,6 +38,8 @@ CV_API void cv_log(cv_task *task, int level, const char *format, ...) CV_PRINTF(
 CV_API bool cv_task_wait(cv_task *task, int fd, int ms);
 CV_API void cv_task_wake(cv_task *task);
 CV_API bool cv_task_is_stopping(const cv_task *task);
+/* Milliseconds on a clock that never jumps, for deadlines. */
+CV_API int64_t cv_clock_ms(void);
 
 /* In `validate`: reports a fault of one setting, and suggests a value for one. */
 CV_API void cv_task_refuse(cv_task *task, const char *key, const char *format, ...) CV_PRINTF(3, 4);

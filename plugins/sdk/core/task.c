@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 const cv_config *cv_task_config(const cv_task *task) { return task->config; }
 void *cv_task_data(const cv_task *task) { return task->plugin->data; }
@@ -42,6 +43,12 @@ void cv_task_wake(cv_task *task) {
 
 bool cv_task_is_stopping(const cv_task *task) {
     return task->place.services->is_stopping && task->place.services->is_stopping(task);
+}
+
+int64_t cv_clock_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 void cv_task_refuse(cv_task *task, const char *key, const char *format, ...) {

@@ -93,7 +93,7 @@ static void on_notice(void *task, const PGresult *notice) {
 }
 
 static cv_status shake_hands(cv_pg *pg, int timeout_ms, cv_error *err) {
-    int64_t deadline = session_now_ms() + timeout_ms;
+    int64_t deadline = cv_clock_ms() + timeout_ms;
     PQsetNoticeReceiver(pg->conn, on_notice, pg->task);
     PQsetErrorVerbosity(pg->conn, PQERRORS_VERBOSE); /* The only way to a login's SQLSTATE. */
     PostgresPollingStatusType step = PGRES_POLLING_WRITING;
@@ -105,7 +105,7 @@ static cv_status shake_hands(cv_pg *pg, int timeout_ms, cv_error *err) {
             return err->status;
         if (ready)
             step = PQconnectPoll(pg->conn);
-        else if (session_now_ms() >= deadline)
+        else if (cv_clock_ms() >= deadline)
             return cv_fail(err, CV_ERR_RETRY, "no answer for %d ms", timeout_ms);
     }
     PQsetErrorVerbosity(pg->conn, PQERRORS_TERSE);

@@ -2,17 +2,10 @@
 #include "plugins/sdk/postgres/session.h"
 
 #include <poll.h>
-#include <time.h>
 
 #define STOP_CHECK_MS 100
 /* Lets a COMMIT that is under way be answered, so that a clean stop repeats no records. */
 #define STOP_GRACE_MS 2000
-
-int64_t session_now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 cv_status session_wait(cv_pg *pg, short events, bool *ready, cv_error *err) {
     struct pollfd socket = {.fd = PQsocket(pg->conn), .events = events};
@@ -21,8 +14,8 @@ cv_status session_wait(cv_pg *pg, short events, bool *ready, cv_error *err) {
     if (socket.fd < 0)
         return cv_pg_explain(pg, NULL, err);
     if (stopping && !pg->give_up_at)
-        pg->give_up_at = session_now_ms() + STOP_GRACE_MS;
-    if (stopping && session_now_ms() >= pg->give_up_at)
+        pg->give_up_at = cv_clock_ms() + STOP_GRACE_MS;
+    if (stopping && cv_clock_ms() >= pg->give_up_at)
         return cv_fail(err, CV_ERR_RETRY, "the task is stopping");
     if (events == POLLIN && !stopping)
         *ready = cv_task_wait(pg->task, socket.fd, STOP_CHECK_MS);

@@ -12,7 +12,6 @@ struct cv_pg {
     char sqlstate[6];
 };
 
-int64_t session_now_ms(void);
 /* Waits briefly for the socket's poll() `events`, and says whether one came. RETRY after a stop. */
 cv_status session_wait(cv_pg *pg, short events, bool *ready, cv_error *err);
 /* Explains why the connection could not be made. */
