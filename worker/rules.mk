@@ -1,4 +1,5 @@
 WORKER_SOURCES := $(call sources,$(wildcard worker/*/))
-$(call program,bin/culvert,$(subst //,/,$(WORKER_SOURCES)),culvert-net culvert,rdkafka libmicrohttpd gnutls jansson openssl,-lbacktrace)
+$(call program,bin/culvert,$(subst //,/,$(WORKER_SOURCES)),culvert-http culvert-net culvert,\
+	rdkafka libmicrohttpd gnutls jansson openssl krb5-gssapi,-lbacktrace)
 PROGRAMS += $(BUILD)/bin/culvert
 $(call objects,worker/rest/worker.c): worker/rest/openapi.json

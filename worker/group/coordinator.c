@@ -3,6 +3,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
+#include "worker/group/login.h"
 #include <openssl/ssl.h>
 #include <stdlib.h>
 
@@ -13,6 +14,7 @@ struct coordinator {
     struct client_request request;
     struct layers layers; /* Its arena holds the texts. */
     struct dialer dialer;
+    struct token_cache tokens;
     const char *group;
     int session_ms;
 
@@ -74,6 +76,7 @@ struct coordinator *coordinator_open(const struct membership_settings *settings,
     struct coordinator *self = cv_alloc(1, sizeof *self);
     self->request = (struct client_request){.role = CV_ADMIN, .worker = settings->worker};
     self->session_ms = settings->session_ms;
+    self->tokens = TOKEN_CACHE_EMPTY;
     pthread_mutex_init(&self->lock, NULL);
     if (read_settings(self, settings, err) == CV_OK)
         return self;
@@ -82,6 +85,7 @@ struct coordinator *coordinator_open(const struct membership_settings *settings,
 }
 
 void coordinator_close(struct coordinator *self) {
+    token_forget(&self->tokens);
     SSL_CTX_free(self->dialer.tls);
     json_decref(self->brokers);
     layers_free(&self->layers);
@@ -140,10 +144,10 @@ static cv_status judge(const struct coordinator *self, int16_t error, cv_error *
 }
 
 static cv_status dial(struct coordinator *self, struct connection *connection, const char *address,
-                      cv_error *err) {
+                      cv_arena *arena, cv_error *err) {
     if (connection_open(connection, address, err) != CV_OK)
         return err->status;
-    return CV_OK; /*LOGIN*/
+    return login_perform(connection, &self->tokens, arena, err);
 }
 
 /* Asks one broker for the coordinator, and leaves the connection open to that. */
@@ -155,7 +159,7 @@ static cv_status reach_through(struct coordinator *self, struct connection *conn
     wire_put_text(&body, self->group);
     cv_buffer_add_byte(&body, 0); /* It is the name of a group, not of a transaction. */
     bool answered =
-        dial(self, connection, address, err) == CV_OK &&
+        dial(self, connection, address, arena, err) == CV_OK &&
         connection_call(connection, API_METADATA, cv_str_of(no_topics, sizeof no_topics), arena,
                         &brokers, err) == CV_OK &&
         connection_call(connection, API_FIND_COORDINATOR, cv_buffer_str(&body), arena, &found,
@@ -164,7 +168,7 @@ static cv_status reach_through(struct coordinator *self, struct connection *conn
     if (!answered || judge(self, found.error, err) != CV_OK)
         return err->status;
     const char *target = found.addresses[0];
-    if (strcmp(target, address) != 0 && dial(self, connection, target, err) != CV_OK)
+    if (strcmp(target, address) != 0 && dial(self, connection, target, arena, err) != CV_OK)
         return err->status;
     list_brokers(self, brokers.addresses, brokers.address_count);
     rank(self, target, true);
