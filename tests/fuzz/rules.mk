@@ -42,6 +42,7 @@ $(call fuzz_target,keystore,plugins/sdk/net/jks.c plugins/sdk/net/pem.c,,libcryp
 $(call fuzz_target,offset_file,worker/storage/offset_file.c)
 $(call fuzz_target,rest,$(patsubst %,worker/rest/%.c,body browsers exchange header_rules listener url) \
 	$(patsubst %,worker/base/%.c,config_json secrets user_json),,jansson)
+$(call fuzz_target,group,worker/cluster/protocol.c $(patsubst %,worker/group/%.c,replies scram wire),,jansson libcrypto)
 $(call fuzz_target,date_format)
 $(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))
 $(call fuzz_target,apply_schema,$(APPLY_SCHEMA),culvert-registry culvert-avro)
