@@ -258,7 +258,7 @@ static cv_status protobuf_plan_read(void *state, const cv_serde_schema *writer,
     const struct pb_message *message = message_of(writer);
     if (reader != writer)
         message = pb_message_named(message_of(reader)->file, writer->name);
-    if (!message)
+    if (!message || !cv_str_equal(message->full_name, writer->name))
         return cv_fail(err, CV_ERR_DATA, "the subject's latest schema has no message \"%s\"",
                        writer->name.data);
     struct reading *reading = cv_arena_alloc(arena, sizeof *reading);

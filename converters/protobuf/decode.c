@@ -6,8 +6,9 @@
 #include "wire.h"
 #include <culvert/path.h>
 
-#define FIRST_CAPACITY 4 /* Of an array. It is full at that size, and at each power of two above.  \
-                          */
+#define FIRST_CAPACITY                                                                             \
+    4 /* Of an array. It is full at that size, and at each power of two above.                     \
+       */
 /* In the place of a slot's `logical`: bytes of the record, or pieces that have been joined. */
 enum { GATHERED = 0x80, JOINED };
 
@@ -234,6 +235,8 @@ static bool get_other(struct reading *in, const struct get_field *field,
         value = get_enum(in, field, (int32_t)item->bits);
         if (value.type == CV_NULL)
             return true;
+        if (!spend(in, value.size / sizeof value))
+            return false;
     } else if (field->op == GET_SCALAR) {
         if (!get_scalar(in, field, item, &value))
             return false;

@@ -221,8 +221,6 @@ static bool use_struct(struct generator *gen, struct scope *scope, const cv_sche
         return false;
     if (cv_str_equal(*name, field->name))
         *name = cv_str_concat(gen->arena, *name, cv_cstr("Message"));
-    if (pb_scalar_named(*name) != PB_NAMED)
-        return REFUSE(gen, "a struct cannot be named \"%.*s\" in Protobuf", CV_STR_ARG(*name));
     return leads_back(scope, schema, *name) || !claim(gen, scope, *name) ||
            add_message(gen, scope, *name, schema->fields, schema->field_count);
 }
@@ -254,6 +252,17 @@ static bool use_type(struct generator *gen, struct scope *scope, const cv_schema
 
 /* Fields. */
 
+/* Whether a field of a type with this name would be read as something else. */
+static bool is_keyword(cv_str name) {
+    static const char *const words[] = {"message",  "enum",    "extend",   "extensions",
+                                        "oneof",    "option",  "optional", "required",
+                                        "repeated", "reserved"};
+    for (size_t i = 0; i < CV_COUNT(words); i++)
+        if (cv_str_is(name, words[i]))
+            return true;
+    return pb_scalar_named(name) != PB_NAMED;
+}
+
 static bool add_oneof(struct generator *gen, struct scope *scope, const cv_schema *schema) {
     struct pb_message *message = scope->message;
     return take_name(gen, pb_union_name(schema), PB_ADD(gen->arena, message->oneofs)) &&
@@ -283,6 +292,9 @@ static bool add_field(struct generator *gen, struct scope *scope, cv_str name,
     }
     if (!take_name(gen, name, &field.name) || !use_type(gen, scope, item, &field))
         return false;
+    if (field.type == PB_NAMED && is_keyword(field.type_name))
+        return REFUSE(gen, "a type cannot be named \"%.*s\" in Protobuf",
+                      CV_STR_ARG(field.type_name));
     *PB_ADD(gen->arena, scope->message->fields) = field;
     return true;
 }

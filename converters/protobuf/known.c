@@ -37,10 +37,11 @@ static const struct pb_known_type types[] = {
 #define TYPE_HEAD(class, go)                                                                       \
     IN("google.type") JAVA("com.google.type", class)                                               \
     "option go_package = \"google.golang.org/genproto/googleapis/type/" go ";" go "\";\n"          \
-    "option cc_enable_arenas = true;\n"                                                            \
     "option objc_class_prefix = \"GTP\";\n\n"
-#define FIELD(type, name, number) "  " #type " " #name " = " #number " [json_name = \"" #name "\"];\n"
-#define WRAPPER(name, type) "message " #name "Value {\n" FIELD(type, value, 1) "}\n"
+#define FIELD(type, name, number) "  " type " " name " = " #number " [json_name = \"" name "\"];\n"
+#define WRAPPER(name, type) "message " name "Value {\n" FIELD(type, "value", 1) "}\n"
+#define DECIMAL IN("confluent.type")                                                               \
+    "message Decimal {\n  bytes value = 1;\n  uint32 precision = 2;\n  int32 scale = 3;\n}\n"
 #define CORE(name, text) {"google/protobuf/" name ".proto", IN("google.protobuf") text}
 #define TYPE(name, text) {"google/type/" name ".proto", IN("google.type") text}
 #define IMPORT(name) "import \"google/protobuf/" name ".proto\";"
@@ -49,23 +50,24 @@ static const struct {
     const char *name, *text;
 } files[] = {
     {WRAPPERS, CORE_HEAD("Wrappers", "wrapperspb")
-        WRAPPER(Double, double) WRAPPER(Float, float) WRAPPER(Int64, int64) WRAPPER(UInt64, uint64)
-        WRAPPER(Int32, int32) WRAPPER(UInt32, uint32) "message BoolValue {\n"
-        "  bool value = 1 [json_name = \"value\"];\n}\n"
-        WRAPPER(String, string) WRAPPER(Bytes, bytes)},
+        WRAPPER("Double", "double") WRAPPER("Float", "float") WRAPPER("Int64", "int64")
+        WRAPPER("UInt64", "uint64") WRAPPER("Int32", "int32") WRAPPER("UInt32", "uint32")
+        WRAPPER("Bool", "bool") WRAPPER("String", "string") WRAPPER("Bytes", "bytes")},
     {"google/protobuf/timestamp.proto", CORE_HEAD("Timestamp", "timestamppb")
-        "message Timestamp {\n" FIELD(int64, seconds, 1) FIELD(int32, nanos, 2) "}\n"},
+        "message Timestamp {\n" FIELD("int64", "seconds", 1) FIELD("int32", "nanos", 2) "}\n"},
     {"google/type/date.proto", TYPE_HEAD("Date", "date")
         "message Date {\n  int32 year = 1;\n  int32 month = 2;\n  int32 day = 3;\n}\n"},
     {"google/type/timeofday.proto", TYPE_HEAD("TimeOfDay", "timeofday")
         "message TimeOfDay {\n  int32 hours = 1;\n  int32 minutes = 2;\n  int32 seconds = 3;\n"
         "  int32 nanos = 4;\n}\n"},
-    {"confluent/type/decimal.proto", IN("confluent.type")
-        "message Decimal {\n  bytes value = 1;\n  uint32 precision = 2;\n  int32 scale = 3;\n}\n"},
+    {"confluent/type/decimal.proto", DECIMAL},
+    {"confluent/types/decimal.proto", DECIMAL}, /* As some Python clients import it. */
     {"confluent/type/variant.proto", IN("confluent.type")
         "message Variant {\n  bytes metadata = 1;\n  bytes value = 2;\n}\n"},
     {"confluent/meta.proto", IN("confluent")
-        "message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; }"},
+        "message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3;"
+        "  repeated Rule rules = 4; }"
+        "message Rule { string name = 1; string doc = 2; string expr = 3; string sql = 4; }"},
 
     CORE("any", "message Any { string type_url = 1; bytes value = 2; }"),
     CORE("duration", "message Duration { int64 seconds = 1; int32 nanos = 2; }"),
@@ -146,7 +148,8 @@ static const struct {
         "  string administrative_area = 6; string locality = 7; string sublocality = 8;"
         "  repeated string address_lines = 9; repeated string recipients = 10;"
         "  string organization = 11; }"),
-    TYPE("quaternion", "message Quaternion { double x = 1; double y = 2; double z = 3; double w = 4; }"),
+    TYPE("quaternion",
+        "message Quaternion { double x = 1; double y = 2; double z = 3; double w = 4; }"),
 };
 /* clang-format on */
 

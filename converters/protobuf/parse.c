@@ -39,14 +39,18 @@ static cv_str take_scratch(struct parser *p) {
     return text;
 }
 
-static cv_str take_type_name(struct parser *p) {
-    if (accept(p, "."))
-        cv_buffer_add_byte(&p->scratch, '.');
-    cv_buffer_add(&p->scratch, take(p, TOKEN_WORD, "a type"));
-    while (accept(p, ".")) {
-        cv_buffer_add_byte(&p->scratch, '.');
-        cv_buffer_add(&p->scratch, take_name(p));
+/* Confluent names packages after topics and servers, so dashes and digits may be anywhere. */
+static cv_str take_dotted_name(struct parser *p) {
+    for (bool after_word = false;;) {
+        bool word = p->lexer.token == TOKEN_WORD || p->lexer.token == TOKEN_NUMBER;
+        bool joins = at(p, "-") || cv_str_starts_with(p->lexer.text, ".");
+        if (!joins && (!word || after_word))
+            break;
+        after_word = word && !cv_str_ends_with(p->lexer.text, ".");
+        cv_buffer_add(&p->scratch, lex_take(&p->lexer));
     }
+    if (p->scratch.size == 0)
+        lex_fail_expecting(&p->lexer, "a name");
     return take_scratch(p);
 }
 
@@ -106,7 +110,7 @@ static cv_str take_option_name(struct parser *p, bool *custom) {
     *custom = at(p, "(");
     do {
         bool enclosed = accept(p, "(");
-        cv_str part = enclosed ? take_type_name(p) : take_name(p);
+        cv_str part = enclosed ? take_dotted_name(p) : take_name(p);
         if (enclosed)
             expect(p, ")");
         first = first.data ? first : part;
@@ -120,7 +124,7 @@ static cv_str take_constant(struct parser *p) {
     cv_str sign = cv_cstr(accept(p, "-") ? "-" : "");
     accept(p, "+");
     if (p->lexer.token == TOKEN_WORD)
-        return cv_str_concat(p->arena, sign, take_type_name(p));
+        return cv_str_concat(p->arena, sign, take_dotted_name(p));
     return cv_str_concat(p->arena, sign, take(p, TOKEN_NUMBER, "a value"));
 }
 
@@ -212,7 +216,8 @@ static struct pb_message *parse_entry(struct parser *p, struct pb_message *paren
         struct pb_field *field = PB_ADD(p->arena, entry->fields);
         field->name = cv_cstr(number == 1 ? "key" : "value");
         field->number = number;
-        set_type(field, take_type_name(p));
+        field->label = p->file->proto3 ? PB_UNLABELLED : PB_OPTIONAL;
+        set_type(field, take_dotted_name(p));
         expect(p, number == 1 ? "," : ">");
     }
     return entry;
@@ -237,7 +242,7 @@ static struct pb_field parse_field(struct parser *p, struct pb_message *parent) 
                   : accept(p, "required") ? PB_REQUIRED
                   : accept(p, "repeated") ? PB_REPEATED
                                           : PB_UNLABELLED;
-    set_type(&field, take_type_name(p));
+    set_type(&field, take_dotted_name(p));
     bool is_map = !field.label && cv_str_is(field.type_name, "map") && accept(p, "<");
     struct pb_message *entry = is_map ? parse_entry(p, parent) : NULL;
     field.name = take_name(p);
@@ -271,7 +276,7 @@ static void parse_oneof(struct parser *p, struct pb_message *message) {
 
 /* Extensions are unknown fields to a reader, but their groups take message indexes. */
 static void parse_extend(struct parser *p, struct pb_message *parent) {
-    take_type_name(p);
+    take_dotted_name(p);
     expect(p, "{");
     while (in_block(p))
         parse_field(p, parent);
@@ -305,19 +310,10 @@ static void parse_message_body(struct parser *p, struct pb_message *message) {
     p->depth--;
 }
 
-/* Confluent names packages after topics and servers, so dashes and digits may be anywhere. */
 static void parse_package(struct parser *p) {
     if (p->file->top.name.data)
         lex_fail(&p->lexer, "the file has a package already");
-    for (bool after_word = false;;) {
-        bool word = p->lexer.token == TOKEN_WORD || p->lexer.token == TOKEN_NUMBER;
-        bool joined = at(p, "-") || cv_str_starts_with(p->lexer.text, ".");
-        if (!joined && (!word || after_word))
-            break;
-        after_word = word && !cv_str_ends_with(p->lexer.text, ".");
-        cv_buffer_add(&p->scratch, lex_take(&p->lexer));
-    }
-    p->file->top.name = take_scratch(p);
+    p->file->top.name = take_dotted_name(p);
     expect(p, ";");
 }
 

@@ -201,8 +201,8 @@ const struct pb_message *pb_message_at(const struct pb_file *file, const int32_t
 }
 
 struct best_match {
-    const struct pb_message *message;
-    int rank; /* 0 for the full name, or else the depth. */
+    const struct pb_message *message; /* NULL if several have that rank. */
+    int rank;                         /* 0 for the full name, or else the depth. */
 };
 
 static void look_for(const struct pb_message *parent, cv_str name, int depth,
@@ -210,15 +210,15 @@ static void look_for(const struct pb_message *parent, cv_str name, int depth,
     for (size_t i = 0; i < parent->messages.count; i++) {
         const struct pb_message *message = parent->messages.items[i];
         int rank = cv_str_equal(message->full_name, name) ? 0 : depth;
-        if (!message->implicit && cv_str_equal(message->name, pb_short_name(name)) &&
-            (!best->message || rank < best->rank))
-            *best = (struct best_match){message, rank};
+        if (!message->implicit && rank <= best->rank &&
+            cv_str_equal(message->name, pb_short_name(name)))
+            *best = (struct best_match){rank < best->rank ? message : NULL, rank};
         look_for(message, name, depth + 1, best);
     }
 }
 
 const struct pb_message *pb_message_named(const struct pb_file *file, cv_str name) {
-    struct best_match best = {0};
+    struct best_match best = {NULL, INT32_MAX};
     look_for(&file->top, name, 1, &best);
     return best.message;
 }

@@ -138,7 +138,7 @@ const struct pb_symbol *pb_symbol_named(const struct pb_enum *enumeration, cv_st
 const struct pb_symbol *pb_symbol_numbered(const struct pb_enum *enumeration, int32_t number);
 const struct pb_message *pb_message_at(const struct pb_file *file, const int32_t *indexes,
                                        size_t count);
-/* By its full name or, failing that, as the least nested one with that short name. */
+/* By its full name or, failing that, as the one least nested with that short name. */
 const struct pb_message *pb_message_named(const struct pb_file *file, cv_str name);
 /* Whether it is a repeated message that stands for a map. */
 bool pb_is_map(const struct pb_field *field);

@@ -1,0 +1,1 @@
+$(call unit_test,protobuf,$(PROTOBUF_CODEC),,libprotobuf-c)
