@@ -94,7 +94,7 @@ static bool worker_names(const cv_config *worker, const char *setting, cv_str ad
 
 const char *guard_inherit(const struct site *site, const cv_config *config, bool trusted,
                           const char *key, const char *destination) {
-    const char *credential = cv_config_get(site->worker->all, key);
+    const char *credential = key ? cv_config_get(site->worker->all, key) : "";
     if (trusted)
         return credential;
     cv_arena *arena = cv_arena_new();

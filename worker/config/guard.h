@@ -13,7 +13,8 @@ cv_status guard_check_path(const struct site *site, const char *path, cv_error *
  * file.allowed.paths. It may also read the files that the worker's own placeholders came from. */
 cv_status guard_check_provided(const struct site *site, const char *path, bool own_limits,
                                cv_error *err);
-/* Implements cv_task_inherit for an instance with these settings. */
+/* Implements cv_task_inherit for an instance with these settings. Without a key, the result only
+ * says whether the destination may have credentials. */
 const char *guard_inherit(const struct site *site, const cv_config *config, bool trusted,
                           const char *key, const char *destination);
 

@@ -44,6 +44,13 @@ CV_API cv_status cv_http_send(cv_http *http, const cv_http_request *request, cv_
 /* A header of the last reply; NULL when it is absent. Valid until the next call. */
 CV_API const char *cv_http_header(cv_http *http, const char *name);
 
+/* Signs the requests that follow with AWS's Signature Version 4. A session's token is a header for
+ * you to add. */
+CV_API void cv_http_sign_aws(cv_http *http, const char *region, const char *service,
+                             const char *key_id, const char *secret);
+/* Lets requests go on for the next `ms` although the task is stopping, to tidy up on the server. */
+CV_API void cv_http_linger(cv_http *http, int32_t ms);
+
 /* Whether a status says "try again later": 408, 429, or 500 and above. */
 CV_API bool cv_http_is_transient(int32_t status);
 /* Waits before retry number `attempt`, counted from 0: a random time up to `first_ms` doubled that

@@ -52,6 +52,8 @@ CV_API cv_status cv_task_check_path(cv_task *task, const char *path, cv_error *e
  * this instance's setting `destination`. NULL when it is unset, or when that address came over REST
  * and is not one that the worker's file gives. */
 CV_API const char *cv_task_inherit(cv_task *task, const char *key, const char *destination);
+/* The same rule for credentials that a plugin finds by itself, as in the environment. */
+CV_API bool cv_task_may_send_credentials(cv_task *task, const char *destination);
 
 /* Connectors. */
 

@@ -30,6 +30,13 @@ CV_API int64_t cv_days_from_civil(cv_civil date);
 CV_API bool cv_civil_is_valid(cv_civil date);
 
 enum {
+    CV_ISO_ZONED = 1 << 0, /* It names its zone; otherwise it is taken as UTC. */
+    CV_ISO_FINER = 1 << 1, /* It has digits below a millisecond, which are dropped. */
+};
+/* Reads ISO 8601 as a CV_DATE, CV_TIME or CV_TIMESTAMP. False if it is not one. */
+CV_API bool cv_read_iso(cv_str text, cv_logical logical, int64_t *number, uint32_t *found);
+
+enum {
     CV_SCRUB_DOTTED = 1 << 0,     /* Each part between dots is a name. */
     CV_SCRUB_UNDERSCORE = 1 << 1, /* A leading _ gets an x before it, as a leading digit does. */
 };

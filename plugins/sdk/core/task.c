@@ -80,6 +80,10 @@ const char *cv_task_inherit(cv_task *task, const char *key, const char *destinat
     return task->place.services->inherit(task, key, destination);
 }
 
+bool cv_task_may_send_credentials(cv_task *task, const char *destination) {
+    return cv_task_inherit(task, NULL, destination) != NULL;
+}
+
 void cv_task_replan(cv_task *task) {
     if (task->place.services->replan)
         task->place.services->replan(task);

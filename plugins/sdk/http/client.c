@@ -17,6 +17,7 @@ struct cv_http {
     CURL *easy;
     int32_t read_timeout_ms;
     size_t max_reply;
+    int64_t linger_until;
     cv_buffer body;
     char reason[CURL_ERROR_SIZE];
     /* Of the request in progress. */
@@ -165,7 +166,7 @@ static cv_status transfer(cv_http *http, cv_error *err) {
         const CURLMsg *done = curl_multi_info_read(http->multi, &queued);
         if (done)
             return explain(http, done->data.result, err);
-        if (cv_task_is_stopping(http->task))
+        if (cv_task_is_stopping(http->task) && now_ms() >= http->linger_until)
             return cv_fail(err, CV_ERR_RETRY, "the task is stopping");
         if (has_fallen_silent(http))
             return cv_fail(err, CV_ERR_RETRY, "no answer for %d ms", http->read_timeout_ms);
@@ -225,6 +226,17 @@ const char *cv_http_header(cv_http *http, const char *name) {
     CURLHcode code = curl_easy_header(http->easy, name, 0, CURLH_HEADER, -1, &header);
     return code == CURLHE_OK ? header->value : NULL;
 }
+
+void cv_http_sign_aws(cv_http *http, const char *region, const char *service, const char *key_id,
+                      const char *secret) {
+    char *scope = cv_format("aws:amz:%s:%s", region, service);
+    curl_easy_setopt(http->easy, CURLOPT_AWS_SIGV4, scope);
+    curl_easy_setopt(http->easy, CURLOPT_USERNAME, key_id);
+    curl_easy_setopt(http->easy, CURLOPT_PASSWORD, secret);
+    free(scope);
+}
+
+void cv_http_linger(cv_http *http, int32_t ms) { http->linger_until = now_ms() + ms; }
 
 bool cv_http_is_transient(int32_t status) {
     return status == 408 || status == 429 || status >= 500;

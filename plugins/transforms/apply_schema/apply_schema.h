@@ -79,9 +79,6 @@ bool is_union(const cv_schema *schema);
 cv_status fit_scalar(struct step *step, const cv_schema *schema, cv_value *value, cv_error *err);
 /* Whether text such as 007 or +1 would lose part of its spelling as a number. */
 bool is_padded_number(cv_str text);
-/* Reads ISO 8601 as a CV_DATE, CV_TIME or CV_TIMESTAMP. False if it is not one, or is finer than a
- * millisecond. `zoned` is whether it named its zone; otherwise it is taken as UTC. */
-bool iso_read(cv_str text, cv_logical logical, int64_t *number, bool *zoned);
 
 /* The schemas that these give are references that you own, and NULL stands for none. */
 

@@ -5,6 +5,7 @@
  * before. */
 #include "apply_schema.h"
 
+#include <culvert/text.h>
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -145,10 +146,10 @@ static const cv_schema *describe_cell(struct apply_schema *self, cv_value cell) 
     if (cell.type == CV_NULL || text.size == 0)
         return blank_column();
     int64_t number;
-    bool zoned;
-    if (iso_read(text, CV_DATE, &number, &zoned))
+    uint32_t found;
+    if (cv_read_iso(text, CV_DATE, &number, &found))
         return cv_schema_temporal(CV_DATE, true);
-    if (iso_read(text, CV_TIMESTAMP, &number, &zoned) && zoned)
+    if (cv_read_iso(text, CV_TIMESTAMP, &number, &found) && found == CV_ISO_ZONED)
         return cv_schema_temporal(CV_TIMESTAMP, true);
     cv_type type = CV_BOOLEAN;
     if (is_numeral(text))

@@ -127,9 +127,9 @@ static cv_status from_iso(const cv_schema *schema, cv_str text, cv_value *value,
     static const char *const examples[] = {[CV_DATE] = "2024-01-31",
                                            [CV_TIME] = "23:59:58.123",
                                            [CV_TIMESTAMP] = "2024-01-31T23:59:58.123Z"};
-    bool zoned;
+    uint32_t found;
     *value = cv_temporal(schema->logical, 0);
-    if (iso_read(text, schema->logical, &value->as.integer, &zoned))
+    if (cv_read_iso(text, schema->logical, &value->as.integer, &found) && !(found & CV_ISO_FINER))
         return CV_OK;
     cv_fail(err, CV_ERR_DATA, "the text is not %s like %s",
             step_describe(schema->type, schema->logical), examples[schema->logical]);

@@ -1,7 +1,5 @@
 /* iso.c - reads ISO 8601 dates and times. Unlike SimpleDateFormat's, its calendar is Gregorian
  * throughout, and many of its parts are optional. */
-#include "apply_schema.h"
-
 #include <culvert/date_format.h>
 #include <culvert/text.h>
 
@@ -32,7 +30,7 @@ static bool take_date(cv_str *rest, int64_t *days) {
     return true;
 }
 
-static bool take_time(cv_str *rest, int64_t *milliseconds) {
+static bool take_time(cv_str *rest, int64_t *milliseconds, uint32_t *found) {
     int32_t hour, minute, second = 0, digit;
     if (!take_number(rest, 2, 23, &hour) || !take(rest, ":") || !take_number(rest, 2, 59, &minute))
         return false;
@@ -45,7 +43,7 @@ static bool take_time(cv_str *rest, int64_t *milliseconds) {
     int64_t worth = 100;
     for (; take_number(rest, 1, 9, &digit); worth /= 10) {
         if (worth == 0 && digit != 0)
-            return false;
+            *found |= CV_ISO_FINER;
         *milliseconds += digit * worth;
     }
     return worth < 100;
@@ -63,18 +61,18 @@ static bool take_zone(cv_str *rest, int64_t *milliseconds) {
     return true;
 }
 
-bool iso_read(cv_str text, cv_logical logical, int64_t *number, bool *zoned) {
-    *zoned = false;
+bool cv_read_iso(cv_str text, cv_logical logical, int64_t *number, uint32_t *found) {
+    *found = 0;
     if (logical == CV_TIME)
-        return take_time(&text, number) && (text.size == 0 || cv_str_is(text, "Z"));
+        return take_time(&text, number, found) && (text.size == 0 || cv_str_is(text, "Z"));
     int64_t days, time = 0, offset = 0;
     if (!take_date(&text, &days))
         return false;
     if (logical == CV_TIMESTAMP && take(&text, "Tt ")) {
-        if (!take_time(&text, &time))
+        if (!take_time(&text, &time, found))
             return false;
-        *zoned = text.size > 0;
-        if (*zoned && !take_zone(&text, &offset))
+        *found |= text.size > 0 ? CV_ISO_ZONED : 0;
+        if (text.size > 0 && !take_zone(&text, &offset))
             return false;
     }
     *number = logical == CV_DATE ? days : days * CV_DAY_MS + time - offset;
