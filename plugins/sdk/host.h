@@ -113,6 +113,8 @@ struct cv_task {
     void *state;
     bool started;      /* `stop` is owed. */
     cv_error *refusal; /* Used by cvh_task_validate. */
+    bool caught_up;    /* Set by a source, and cleared by the host. */
+    bool draining;     /* Set by the host around a sink's flush. */
 };
 
 /* An instance with a copy of `config` and zeroed state. No plugin code runs. */

@@ -16,6 +16,7 @@ static const struct {
     [CV_KIND_predicate] = {"Predicate", "Predicate"},
     [CV_KIND_converter] = {"Converter", "Converter"},
     [CV_KIND_provider] = {"ConfigProvider", "ConfigProvider"},
+    [CV_KIND_partitioner] = {"Partitioner", "Partitioner"},
 };
 
 static const char *simple_name(const char *name) {

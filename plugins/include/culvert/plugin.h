@@ -24,6 +24,7 @@ enum {
     CV_KIND_predicate,
     CV_KIND_converter,
     CV_KIND_provider,
+    CV_KIND_partitioner,
     CV_KIND_connector, /* Part of a source or a sink; not registered by itself. */
 };
 
@@ -104,6 +105,12 @@ typedef struct cv_source {
                            cv_error *);
     void (*interrupt)(void *state);
     void (*stop)(void *state, cv_task *);
+    /* A run begins: it is to move what is there now, and no more. Never called in a task that runs
+     * without pause; `once` is true under --once, and false at each trigger.interval.ms. Note where
+     * the input ends, disregard any polling timer of your own, and call cv_task_set_caught_up from
+     * the poll that gets there. Under `once`, fail rather than wait for an input that is missing.
+     * Without this callback, a run ends when polls have been empty for trigger.idle.ms. */
+    cv_status (*begin_run)(void *state, cv_task *, bool once, cv_error *);
 } cv_source;
 
 /* Positions are those in Kafka, whatever transforms did, and an offset is the next one to read. */
@@ -117,7 +124,8 @@ typedef struct cv_sink {
      * offered again, less the records that were rejected. */
     cv_status (*put)(void *state, cv_task *, cv_batch *, cv_error *);
     /* Makes what was put durable; the positions are then committed. Lower one, or set it to
-     * CV_NONE, to commit less. After CV_ERR_RETRY the records since the last commit come again. */
+     * CV_NONE, to commit less, but see cv_task_is_draining. After CV_ERR_RETRY the records since
+     * the last commit come again. */
     cv_status (*flush)(void *state, cv_task *, cv_position *positions, size_t count, cv_error *);
     /* Follows a flush, unless the partitions were `lost` to another member already. */
     cv_status (*close)(void *state, cv_task *, const cv_position *positions, size_t count,
@@ -174,6 +182,23 @@ typedef struct cv_provider {
                      cv_str *value, cv_error *);
     void (*stop)(void *state, cv_task *);
 } cv_provider;
+
+/* A source's record on its way to Kafka. Its key and value have their bytes. Frozen. */
+typedef struct cv_placement {
+    cv_record *record;
+    int32_t partition_count; /* Of its topic; at least 1. */
+} cv_placement;
+
+/* Named by producer.override.partitioner.class, with its settings under "partitioner.". */
+typedef struct cv_partitioner {
+    cv_plugin plugin;
+    cv_status (*start)(void *state, cv_task *, cv_error *);
+    /* Sees the records that have no partition yet, and calls cv_record_set_partition. One that it
+     * leaves alone is placed by its key. It may reject a record, but change nothing else. */
+    cv_status (*place)(void *state, cv_task *, const cv_placement *placements, size_t count,
+                       cv_error *);
+    void (*stop)(void *state, cv_task *);
+} cv_partitioner;
 
 typedef struct cv_registry cv_registry;
 

@@ -72,6 +72,10 @@ CV_API void cv_task_set_lag(cv_task *task, int64_t lag);
 /* Tells the progress endpoint what holds the task back; NULL when nothing does any more. */
 CV_API void cv_task_set_waiting(cv_task *task, const char *what);
 
+/* In `poll`: with this batch, all that was there at `begin_run` has been given. `acked` and
+ * `committed` still follow, but no poll until the next run. Outside a run it does nothing. */
+CV_API void cv_task_set_caught_up(cv_task *task);
+
 /* Opens the converters that this task's settings <prefix>key.converter, <prefix>value.converter and
  * <prefix>header.converter name, each with its dotted options; the worker's stand in for unset
  * ones. From then on the worker decodes each polled record that was given cv_record_set_raw, and
@@ -90,6 +94,10 @@ CV_API void cv_task_seek(cv_task *task, cv_position position);
 CV_API void cv_task_pause(cv_task *task, cv_str topic, int32_t partition, bool paused);
 /* Has the worker call again within `ms`, once: the wait after CV_ERR_RETRY, or a timer. */
 CV_API void cv_task_call_back(cv_task *task, int ms);
+
+/* In `flush`: a run of --once or trigger.interval.ms is ending, so write out whatever is held back,
+ * however small. The run is over only when a flush leaves every position as it is. */
+CV_API bool cv_task_is_draining(const cv_task *task);
 
 /* Sources and sinks: commit soon, without waiting for offset.flush.interval.ms. */
 CV_API void cv_task_request_commit(cv_task *task);

@@ -34,6 +34,7 @@ SIZE(cv_position, 32); AT(cv_position, partition, 16); AT(cv_position, offset, 2
 SIZE(cv_offset, 32); AT(cv_offset, offset, 16);
 SIZE(cv_ack, 24); AT(cv_ack, partition, 8); AT(cv_ack, offset, 16);
 SIZE(cv_slot, 32); AT(cv_slot, datum, 8); AT(cv_slot, topic, 16);
+SIZE(cv_placement, 16); AT(cv_placement, partition_count, 8);
 SIZE(cv_settings, 16); AT(cv_settings, count, 8); AT(cv_settings, row_size, 12);
 SIZE(cv_abi, 12); AT(cv_abi, minor, 2); AT(cv_abi, kind, 4); AT(cv_abi, size, 8);
 SIZE(cv_plugin, 80); AT(cv_plugin, name, 16); AT(cv_plugin, version, 24);
@@ -52,7 +53,7 @@ AT(cv_connector, state_size, 16); AT(cv_connector, task_class, 24); AT(cv_connec
     AT(cv_connector, capabilities, 64); AT(cv_connector, stop, 72);
 AT(cv_source, connector, 80); AT(cv_source, start, 88); AT(cv_source, poll, 96);
     AT(cv_source, acked, 104); AT(cv_source, committed, 112); AT(cv_source, interrupt, 120);
-    AT(cv_source, stop, 128);
+    AT(cv_source, stop, 128); AT(cv_source, begin_run, 136);
 AT(cv_sink, connector, 80); AT(cv_sink, start, 88); AT(cv_sink, open, 96); AT(cv_sink, put, 104);
     AT(cv_sink, flush, 112); AT(cv_sink, close, 120); AT(cv_sink, interrupt, 128);
     AT(cv_sink, stop, 136);
@@ -61,10 +62,11 @@ AT(cv_predicate, start, 80); AT(cv_predicate, test, 88); AT(cv_predicate, stop, 
 AT(cv_converter, parts, 80); AT(cv_converter, start, 88); AT(cv_converter, encode, 96);
     AT(cv_converter, decode, 104); AT(cv_converter, stop, 112);
 AT(cv_provider, start, 80); AT(cv_provider, get, 88); AT(cv_provider, stop, 96);
+AT(cv_partitioner, start, 80); AT(cv_partitioner, place, 88); AT(cv_partitioner, stop, 96);
 
 /* The last of each run of numbers, which moves if one is put in before it. */
 NUMBER(CV_ERR_FATAL, 4); NUMBER(CV_STRUCT, 12); NUMBER(CV_TIMESTAMP, 4); NUMBER(CV_SETTING_LIST, 6);
 NUMBER(CV_HIGH, 2); NUMBER(CV_LOG_APPEND_TIME, 2); NUMBER(CV_HEADER, 4); NUMBER(CV_LOG_TRACE, 6);
-NUMBER(CV_ADMIN, 2); NUMBER(CV_KIND_connector, 7);
+NUMBER(CV_ADMIN, 2); NUMBER(CV_KIND_connector, 8);
 
 /* clang-format on */

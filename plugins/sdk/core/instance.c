@@ -101,6 +101,7 @@ static struct lifecycle lifecycle_of(const cv_plugin *plugin) {
         LIFECYCLE(predicate);
         LIFECYCLE(converter);
         LIFECYCLE(provider);
+        LIFECYCLE(partitioner);
     default:
         return (struct lifecycle){0};
     }

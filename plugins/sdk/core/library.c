@@ -14,6 +14,7 @@ struct copy {
         cv_predicate predicate;
         cv_converter converter;
         cv_provider provider;
+        cv_partitioner partitioner;
     } as;
     cv_connector connector;
 };
@@ -47,7 +48,7 @@ static cv_status copy_descriptor(const cv_plugin *plugin, struct copy *copy, cv_
     cv_abi abi = plugin->abi;
     if (check_version(abi, err) != CV_OK)
         return CV_ERR_CONFIG;
-    if (abi.kind < CV_KIND_source || abi.kind > CV_KIND_provider || abi.size < sizeof *plugin ||
+    if (abi.kind < CV_KIND_source || abi.kind >= CV_KIND_connector || abi.size < sizeof *plugin ||
         abi.size > sizeof copy->as)
         return cv_fail(err, CV_ERR_CONFIG, "a descriptor has the unknown kind %u or size %u",
                        abi.kind, abi.size);

@@ -128,6 +128,9 @@ void cv_task_set_waiting(cv_task *task, const char *what) {
         task->place.services->set_waiting(task, what);
 }
 
+void cv_task_set_caught_up(cv_task *task) { task->caught_up = true; }
+bool cv_task_is_draining(const cv_task *task) { return task->draining; }
+
 cv_status cv_task_decode(cv_task *task, const char *prefix, cv_error *err) {
     if (!task->place.services->decode)
         return cv_fail(err, CV_ERR_FATAL, "only a source task can have its records decoded");
