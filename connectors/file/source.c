@@ -149,10 +149,10 @@ static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_err
     cv_task_set_lag(task, input_lag(input));
     if (cv_batch_count(batch) > 0)
         self->pause_ms = 0;
+    cv_batch_end_transaction(batch, true);
     else if (input->state == INPUT_FLOWING)
         cv_task_wait(task, -1, 0); /* The rest of the line may be there: no back-off. */
-    else
-        rest(self, task);
+    else rest(self, task);
     return CV_OK;
 }
 
@@ -188,7 +188,7 @@ static cv_status source_alter_offsets(cv_task *task, const cv_offset *offsets, s
 }
 
 static cv_status source_capabilities(cv_task *task, uint32_t *flags, cv_error *err) {
-    *flags = reads_a_file(task) ? CV_EXACTLY_ONCE : 0;
+    *flags = reads_a_file(task) ? CV_EXACTLY_ONCE | CV_OWN_TRANSACTIONS : 0;
     return CV_OK;
 }
 

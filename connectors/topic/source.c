@@ -93,7 +93,10 @@ static cv_status source_start(void *state, cv_task *task, cv_error *err) {
 
 static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
     struct source *self = state;
-    return reader_poll(self->reader, self->topic, batch, err);
+    cv_status status = reader_poll(self->reader, self->topic, batch, err);
+    if (cv_batch_count(batch) > 0)
+        cv_batch_end_transaction(batch, true);
+    return status;
 }
 
 static void source_stop(void *state, cv_task *task) {
@@ -132,7 +135,7 @@ static cv_status source_alter_offsets(cv_task *task, const cv_offset *offsets, s
 }
 
 static cv_status source_capabilities(cv_task *task, uint32_t *flags, cv_error *err) {
-    *flags = CV_EXACTLY_ONCE;
+    *flags = CV_EXACTLY_ONCE | CV_OWN_TRANSACTIONS;
     return CV_OK;
 }
 

@@ -8,6 +8,7 @@
 /* Batches. */
 
 enum cvh_fate { CVH_LIVE, CVH_DROPPED, CVH_REJECTED };
+enum cvh_ending { CVH_GO_ON, CVH_COMMIT, CVH_ABORT };
 
 struct cv_record {
     cv_batch *batch;
@@ -21,6 +22,7 @@ struct cv_record {
     bool raw;          /* Given cv_record_set_raw. */
     bool has_offset;   /* Given cv_record_set_offset. */
     bool has_position; /* Given cv_record_set_position, which is in `source.offset`. */
+    uint8_t ending;    /* Of the transaction, after this record. */
     int64_t timestamp;
     cv_position origin;
     cv_offset source;
@@ -44,6 +46,7 @@ struct cv_batch {
     size_t advance_count, advance_capacity;
     const cv_position *ends; /* Set by the host. */
     size_t end_count;
+    uint8_t ending;    /* Of the transaction, after this batch. */
     size_t departures; /* Drops and rejections so far: while it stands still, so does the view. */
     cv_buffer scratch; /* A converter's slots, or a predicate's results. */
 };

@@ -171,6 +171,8 @@ int main(int argc, char **argv) {
         }
     }
     print_table("Worker", worker_settings());
+    print_table("Standalone mode", standalone_settings());
+    print_table("Distributed mode", cluster_settings());
     print_table("REST", rest_settings());
     print_common("Every connector", 0);
     print_common("Every source", CV_KIND_source);

@@ -1,7 +1,7 @@
 # docs/configuration.md is intro.md, followed by the settings tables of the worker and its plugins.
 
 $(call program,tools/reference,scripts/reference/reference.c worker/rest/settings.c \
-	$(addprefix worker/config/,worker_settings.c connector_settings.c definitions.c),culvert,jansson)
+	$(addprefix worker/config/,worker_settings.c cluster_config.c connector_settings.c definitions.c),culvert,jansson)
 
 $(BUILD)/configuration.md: scripts/reference/intro.md $(BUILD)/tools/reference $(PLUGINS)
 	@{ cat $< && $(BUILD)/tools/reference $(sort $(filter %.so,$^)); } >$@

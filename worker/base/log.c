@@ -25,6 +25,8 @@ int log_level_parse(const char *name) {
     return -1;
 }
 
+const char *log_level_name(int level) { return level_names[level]; }
+
 static json_t *entry_new(int level, json_t *modified) {
     return json_pack("{ssso}", "level", level_names[level], "last_modified", modified);
 }

@@ -18,6 +18,7 @@ void log_set_context(const char *connector, int task);
 
 /* Reads a level's name in any letter case; -1 when it is unknown. */
 int log_level_parse(const char *name);
+const char *log_level_name(int level);
 /* Makes a logger known, so that it is listed before its first line. */
 void log_declare(const char *logger);
 /* Sets the level of every logger under `prefix`. Returns the sorted names of those it changed. */

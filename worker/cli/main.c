@@ -6,6 +6,7 @@
 
 static const char usage[] =
     "Usage: culvert standalone WORKER.properties [CONNECTOR.properties|CONNECTOR.json ...]\n"
+    "       culvert distributed WORKER.properties\n"
     "       culvert --version\n"
     "\n"
     "Runs Kafka Connect connectors. The log goes to standard error; CULVERT_LOG_LEVEL sets its\n"
@@ -35,8 +36,10 @@ int main(int argc, char **argv) {
         fputs(usage, stdout);
         return 0;
     }
-    if (strcmp(command, "standalone") == 0 && argc > 2 && set_log_level())
-        return supervise_standalone(argv[2], argv + 3, (size_t)argc - 3);
+    bool distributed = strcmp(command, "distributed") == 0;
+    if ((distributed ? argc == 3 : strcmp(command, "standalone") == 0 && argc > 2) &&
+        set_log_level())
+        return supervise(distributed, argv[2], argv + 3, (size_t)argc - 3);
     fputs(usage, stderr);
     return EXIT_USAGE;
 }

@@ -56,22 +56,22 @@ static json_t *discover(struct launcher *launcher, const cv_config *raw) {
     return catalog;
 }
 
-cv_status startup_learn_site(struct launcher *launcher, const char *file, struct site *site,
-                             cv_error *err) {
+cv_status startup_learn_site(struct launcher *launcher, const char *file, bool distributed,
+                             struct site *site, cv_error *err) {
     cv_config *raw;
     if (worker_file_read(file, &raw, err) != CV_OK)
         return err->status;
     site->catalog = discover(launcher, raw);
-    json_t *request =
-        json_pack("{sososOsO}", "file", text_to_json(file), "config", config_to_json(raw),
-                  "catalog", site->catalog, "connector_files", site->connector_files);
+    json_t *request = json_pack("{sbsososOsO}", "distributed", distributed, "file",
+                                text_to_json(file), "config", config_to_json(raw), "catalog",
+                                site->catalog, "connector_files", site->connector_files);
     cv_config_free(raw);
     json_t *prepared = job_run(launcher, NULL, JOB_PREPARE, request, PREPARE_TIMEOUT_MS, err);
     if (!prepared)
         return err->status;
     secrets_import(json_object_get(prepared, "secrets"));
     cv_config *resolved = config_from_json(json_object_get(prepared, "config"));
-    site->worker = worker_config_new(file, resolved, err);
+    site->worker = worker_config_new(file, resolved, distributed, err);
     cv_config_free(resolved);
     json_decref(prepared);
     return site->worker ? CV_OK : err->status;

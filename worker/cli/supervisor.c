@@ -3,6 +3,7 @@
 
 #include "worker/base/config_json.h"
 #include "worker/base/log.h"
+#include "worker/base/waker.h"
 #include "worker/catalog/catalog.h"
 #include "worker/cli/startup.h"
 #include "worker/herder/lifecycle.h"
@@ -14,10 +15,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #define LOGGER "culvert.worker"
+#define STATUS_FLUSH_MS 2000
 
 struct connector_file {
     const char *path;
@@ -26,24 +27,30 @@ struct connector_file {
 };
 
 struct supervisor {
+    bool distributed;
     struct connector_file *files;
     size_t file_count;
     struct launcher *launcher;
     struct site site;
     struct rest *rest;
-    struct offset_store *offset_store; /* Until the desk takes it over. */
+    struct stores stores;
+    struct peers *peers;
+    struct cluster *cluster;
     struct offset_desk *offsets;
     json_t *cluster_id;
     struct herder *herder;
-    int signals;
 };
+
+static volatile sig_atomic_t stop_signal;
+static int stop_waker;
 
 /* Until connectors run there is nothing to commit, and the kernel ends the other processes. */
 static void leave_at_once(int number) { _exit(128 + number); }
 
 static void prepare_process(void) {
-    static const char *const loggers[] = {LOGGER,           CATALOG_LOGGER,   CLIENT_LOGGER,
-                                          "culvert.herder", "culvert.runner", "culvert.errors"};
+    static const char *const loggers[] = {LOGGER,          CATALOG_LOGGER,   CLIENT_LOGGER,
+                                          CLUSTER_LOGGER,  "culvert.herder", "culvert.runner",
+                                          "culvert.errors"};
     for (size_t i = 0; i < CV_COUNT(loggers); i++)
         log_declare(loggers[i]);
     signal(SIGPIPE, SIG_IGN);
@@ -77,11 +84,38 @@ static cv_status read_connector_files(struct supervisor *self, cv_error *err) {
 
 static cv_status set_up(struct supervisor *self, const char *worker_file, cv_error *err) {
     if (!(self->launcher = launcher_start(runner_main, err)) ||
-        startup_learn_site(self->launcher, worker_file, &self->site, err) != CV_OK ||
-        !(self->rest = rest_open(self->site.worker, err)) ||
-        !(self->offset_store = offset_store_open(self->site.worker->offset_file.data, err)))
+        startup_learn_site(self->launcher, worker_file, self->distributed, &self->site, err) !=
+            CV_OK ||
+        !(self->rest = rest_open(self->site.worker, err)))
         return err->status;
-    return CV_OK;
+    /* A file can be found wanting at once, whereas topics have to wait for Kafka. */
+    return self->distributed
+               ? CV_OK
+               : stores_open(&self->stores, self->site.worker, rest_worker_id(self->rest), err);
+}
+
+static cv_status find_cluster(struct supervisor *self, cv_error *err) {
+    if (stores_open(&self->stores, self->site.worker, rest_worker_id(self->rest), err) != CV_OK)
+        return err->status;
+    self->peers = peers_new(self->site.worker);
+    struct cluster_parts parts = {&self->site, &self->stores, self->peers, rest_url(self->rest),
+                                  rest_worker_id(self->rest)};
+    self->cluster = cluster_open(&parts, err);
+    return self->cluster ? CV_OK : err->status;
+}
+
+/* From here on a signal asks for a clean stop, whichever thread it reaches. */
+static void on_stop_signal(int number) {
+    stop_signal = number;
+    waker_signal(stop_waker);
+}
+
+static void catch_stop_signals(void) {
+    stop_waker = waker_new();
+    signal(SIGINT, on_stop_signal);
+    signal(SIGTERM, on_stop_signal);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* Unless under nohup. */
+        signal(SIGHUP, on_stop_signal);
 }
 
 /* All files are checked before any connector starts, and before waiting for Kafka. */
@@ -99,51 +133,52 @@ static bool check_connectors(struct supervisor *self) {
 }
 
 static cv_status start(struct supervisor *self, cv_error *err) {
-    if (!(self->cluster_id = startup_reach_kafka(self->launcher, &self->site, err)))
+    if (!(self->cluster_id = startup_reach_kafka(self->launcher, &self->site, err)) ||
+        (self->distributed && find_cluster(self, err) != CV_OK))
         return err->status;
-    sigset_t stops; /* Blocked before any thread starts, so that all of them inherit that. */
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { /* Unless under nohup. */
-        signal(SIGHUP, SIG_DFL);
-        sigaddset(&stops, SIGHUP);
-    }
-    sigprocmask(SIG_BLOCK, &stops, NULL);
-    self->signals = signalfd(-1, &stops, SFD_CLOEXEC);
-
-    self->offsets = offset_desk_open(self->offset_store);
-    self->offset_store = NULL;
+    catch_stop_signals();
+    self->offsets = offset_desk_open(self->stores.offsets);
+    self->stores.offsets = NULL;
     self->herder = herder_start(&(struct herder_parts){
         .launcher = self->launcher,
         .site = &self->site,
+        .stores = &self->stores,
         .offsets = self->offsets,
+        .cluster = self->cluster,
+        .peers = self->peers,
         .worker_id = rest_worker_id(self->rest),
         .cluster_id = json_string_value(self->cluster_id),
     });
     for (size_t i = 0; i < self->file_count; i++)
         herder_add_own(self->herder, self->files[i].config, self->files[i].initial);
-    herder_set_ready(self->herder);
+    if (!self->distributed)
+        herder_set_ready(self->herder);
     return rest_serve(self->rest, self->herder, err);
-}
-
-static int await_end(struct supervisor *self) {
-    struct pollfd watched[] = {{.fd = self->signals, .events = POLLIN},
-                               {.fd = launcher_fd(self->launcher), .events = POLLIN}};
-    TEMP_FAILURE_RETRY(poll(watched, CV_COUNT(watched), -1));
-    struct signalfd_siginfo received;
-    if (watched[0].revents && read(self->signals, &received, sizeof received) > 0) {
-        log_at(LOGGER, CV_LOG_INFO, "Stopping on SIG%s", sigabbrev_np((int)received.ssi_signo));
-        return 128 + (int)received.ssi_signo;
-    }
-    log_at(LOGGER, CV_LOG_ERROR,
-           "The launcher process has died, and its runners with it. Start the worker again.");
-    return EXIT_BROKEN;
 }
 
 static int fail(int status, const cv_error *err) {
     log_failure(LOGGER, CV_LOG_ERROR, err);
     return status;
+}
+
+static int await_end(struct supervisor *self) {
+    enum { SIGNAL, LAUNCHER, CLUSTER };
+    struct pollfd watched[] = {
+        [SIGNAL] = {.fd = stop_waker, .events = POLLIN},
+        [LAUNCHER] = {.fd = launcher_fd(self->launcher), .events = POLLIN},
+        [CLUSTER] = {.fd = self->cluster ? cluster_failure_fd(self->cluster) : -1,
+                     .events = POLLIN},
+    };
+    TEMP_FAILURE_RETRY(poll(watched, CV_COUNT(watched), -1));
+    if (watched[SIGNAL].revents) {
+        log_at(LOGGER, CV_LOG_INFO, "Stopping on SIG%s", sigabbrev_np(stop_signal));
+        return 128 + stop_signal;
+    }
+    if (watched[CLUSTER].revents)
+        return fail(EXIT_BROKEN, cluster_failure(self->cluster));
+    log_at(LOGGER, CV_LOG_ERROR,
+           "The launcher process has died, and its runners with it. Start the worker again.");
+    return EXIT_BROKEN;
 }
 
 static int run(struct supervisor *self, const char *worker_file) {
@@ -161,20 +196,34 @@ static int run(struct supervisor *self, const char *worker_file) {
     return await_end(self);
 }
 
+/* The group is left only when every task has committed, so that its successor repeats nothing. */
+static void stop_working(struct supervisor *self) {
+    if (self->cluster)
+        cluster_stop(self->cluster);
+    herder_stop(self->herder);
+    if (self->cluster) {
+        status_store_flush(self->stores.statuses, STATUS_FLUSH_MS);
+        cluster_leave(self->cluster);
+    }
+    offset_desk_interrupt(self->offsets);
+}
+
 static void shut_down(struct supervisor *self) {
     if (self->herder)
-        herder_stop(self->herder);
+        stop_working(self);
+    if (self->peers)
+        peers_interrupt(self->peers);
     if (self->launcher) /* Ends the jobs that requests may be waiting for. */
         launcher_stop(self->launcher);
     rest_close(self->rest);
-    if (self->offsets)
-        offset_desk_close(self->offsets);
-    if (self->offset_store)
-        offset_store_close(self->offset_store);
     if (self->herder) {
+        offset_desk_close(self->offsets);
         herder_free(self->herder);
         log_at(LOGGER, CV_LOG_INFO, "Culvert stopped");
     }
+    cluster_close(self->cluster);
+    peers_free(self->peers);
+    stores_close(&self->stores);
     launcher_free(self->launcher);
     json_decref(self->cluster_id);
     startup_free_site(&self->site);
@@ -183,10 +232,12 @@ static void shut_down(struct supervisor *self) {
     free(self->files);
 }
 
-int supervise_standalone(const char *worker_file, char *const *connector_files, size_t count) {
+int supervise(bool distributed, const char *worker_file, char *const *connector_files,
+              size_t count) {
     prepare_process();
     json_t *paths = json_array();
-    struct supervisor self = {.files = cv_alloc(count + 1, sizeof *self.files),
+    struct supervisor self = {.distributed = distributed,
+                              .files = cv_alloc(count + 1, sizeof *self.files),
                               .file_count = count,
                               .site.connector_files = paths};
     for (size_t i = 0; i < count; i++) {

@@ -2,12 +2,14 @@
 #ifndef WORKER_CLI_SUPERVISOR_H
 #define WORKER_CLI_SUPERVISOR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Java's. After a signal the status is 128 plus its number. */
 enum { EXIT_USAGE = 1, EXIT_BROKEN = 1, EXIT_SETUP = 2, EXIT_START = 3 };
 
 /* Runs until a signal comes, and returns the exit status. */
-int supervise_standalone(const char *worker_file, char *const *connector_files, size_t count);
+int supervise(bool distributed, const char *worker_file, char *const *connector_files,
+              size_t count);
 
 #endif

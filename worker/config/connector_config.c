@@ -196,6 +196,7 @@ struct connector_config *connector_config_review(const struct site *site, const 
         return config;
 
     config->topics_regex = config->dead_letter_topic = cv_cstr("");
+    config->boundary_interval_ms = site->worker->offset_flush_interval_ms;
     bind_common(&review, config);
     check_name(&review, config->name);
     config->key_converter = choice_of_converter(&review, "", CV_KEY);

@@ -24,6 +24,8 @@ struct step {
 };
 
 enum { TOLERATE_NONE, TOLERATE_ALL };
+enum { EXACTLY_ONCE_REQUIRED, EXACTLY_ONCE_REQUESTED };
+enum { BOUNDARY_INTERVAL, BOUNDARY_POLL, BOUNDARY_CONNECTOR };
 
 struct connector_config {
     cv_config *resolved;
@@ -43,6 +45,11 @@ struct connector_config {
     int32_t tolerance;
     int64_t retry_timeout_ms, retry_delay_max_ms;
     bool log_errors, log_messages;
+
+    /* Sources. */
+    int32_t exactly_once, boundary;
+    int64_t boundary_interval_ms;
+    cv_str offsets_topic; /* Null when unset. */
 
     /* Sinks. */
     cv_list topics;

@@ -103,9 +103,8 @@ static void warn(const struct site *site, const cv_config *raw,
     known_warn(known, raw, owner, false);
     known_free(known);
 
-    cv_str guarantee =
-        cv_str_trim(cv_cstr(cv_config_get(config->resolved, "exactly.once.support")));
-    if (guarantee.data && strncasecmp(guarantee.data, "required", strlen("required")) == 0)
+    if (!site->worker->cluster && config->plugin->abi.kind == CV_KIND_source &&
+        config->exactly_once == EXACTLY_ONCE_REQUIRED)
         log_at(CONFIG_LOGGER, CV_LOG_WARN,
                "%s: exactly.once.support=required has no effect. Standalone mode delivers at least "
                "once.",

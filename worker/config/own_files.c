@@ -7,6 +7,7 @@
 #include "worker/rest/rest.h"
 #include "worker/storage/locked_file.h"
 
+#include "worker/storage/offsets.h"
 #include <culvert/jaas.h>
 #include <stdlib.h>
 
@@ -25,10 +26,12 @@ static bool is_settings(const struct site *site, const struct real_path *path) {
 
 static bool is_offsets(const struct site *site, const struct real_path *path, cv_arena *arena) {
     struct real_path file;
-    if (!path_resolve(site->worker->offset_file.data, &file))
+    if (!site->worker->offset_file.data || !path_resolve(site->worker->offset_file.data, &file))
         return false;
     const char *drafts = cv_str_format(arena, "%s" DRAFT_MARK, file.text).data;
-    return path_is_within(path, &file) || cv_str_starts_with(cv_cstr(path->text), drafts);
+    const char *notes = cv_str_format(arena, "%s" NOTES_ENDING, file.text).data;
+    return path_is_within(path, &file) || cv_str_starts_with(cv_cstr(path->text), drafts) ||
+           cv_str_starts_with(cv_cstr(path->text), notes);
 }
 
 static bool is_named_by_login(const struct real_path *path, const cv_login *login) {

@@ -9,6 +9,7 @@
 #include "worker/kafka/java_settings.h"
 #include "worker/kafka/topic_rules.h"
 
+#include "worker/config/cluster_rules.h"
 #include <stdlib.h>
 
 struct validation {
@@ -280,6 +281,7 @@ static json_t *answer(struct validation *v, const json_t *raw) {
     add_plugin(v, &config->key_converter, CV_KEY);
     add_plugin(v, &config->value_converter, CV_VALUE);
     check_topic_creation(v);
+    cluster_rules_check(&v->trial, config);
     add_nulls(v, raw);
     return report_close(&v->report, &v->faults);
 }

@@ -10,25 +10,9 @@
 
 #include <stdlib.h>
 
-/* Settings that say nothing to a standalone worker in C: those of distributed mode, which Java's
- * standalone mode passes over too, and those about Java's class loading and JMX. */
+/* The internal topics' own settings, and those about Java's class loading and JMX. */
 static const char *const harmless[] = {
-    "group.id",
-    "config.storage.",
-    "status.storage.",
-    "offset.storage.",
-    "session.timeout.ms",
-    "heartbeat.interval.ms",
-    "rebalance.timeout.ms",
-    "worker.sync.timeout.ms",
-    "worker.unsync.backoff.ms",
-    "scheduled.rebalance.max.delay.ms",
-    "connect.protocol",
-    "inter.worker.",
-    "exactly.once.source.support",
-    "plugin.discovery",
-    "metrics.",
-    NULL,
+    "config.storage.", "status.storage.", "offset.storage.", "plugin.discovery", "metrics.", NULL,
 };
 
 static const char *const client_prefixes[] = {
@@ -94,6 +78,9 @@ cv_status worker_config_check(const struct site *site, cv_error *err) {
     struct trial trial = {.site = site, .trusted = true, .faults = &faults};
     struct known *known = known_new();
     known_add_table(known, "", worker_settings());
+    known_add_table(known, "", standalone_settings());
+    known_add_table(known, "",
+                    cluster_settings()); /* Java's standalone mode passes over them too. */
     known_add_table(known, "", rest_settings());
     known_add_names(known, "", harmless);
     check_converters(&review, &trial, known);

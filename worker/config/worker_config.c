@@ -11,32 +11,54 @@ cv_list worker_plugin_path(const cv_config *raw, cv_arena *arena) {
     return list_parse(cv_config_get(raw, "plugin.path"), arena);
 }
 
-static cv_status bind(struct worker_config *config, cv_error *err) {
-    cv_settings settings = worker_settings();
+static cv_status locate(const struct worker_config *config, const char *key, cv_error *err) {
+    char *place = worker_file_locate(config->file, key);
+    cv_wrap(err, "%s", place);
+    free(place);
+    return err->status;
+}
+
+static cv_status bind(struct worker_config *config, cv_settings settings, void *state,
+                      cv_error *err) {
     for (const cv_setting *row = settings.rows; row < settings.rows + settings.count; row++) {
         const char *value = cv_config_get(config->all, row->name);
-        if (cv_setting_bind(row, value, config->arena, config, err) == CV_OK)
+        if (cv_setting_bind(row, value, config->arena, state, err) == CV_OK)
             continue;
         if (!value && cv_config_get(config->all, "connector.class"))
             cv_hint(err, "This looks like a connector's file. The worker's comes first.");
+        else if (!value && !config->cluster && cv_config_get(config->all, "config.storage.topic"))
+            cv_hint(err, "This file is for a cluster. Run it with: culvert distributed");
+        else if (!value && config->cluster &&
+                 cv_config_get(config->all, "offset.storage.file.filename"))
+            cv_hint(err, "Add it, or run this file with: culvert standalone");
         else if (!value)
             cv_hint(err, "Add the line %s=..., giving %c%s", row->name, tolower(row->doc[0]),
                     row->doc + 1);
-        char *place = worker_file_locate(config->file, row->name);
-        cv_wrap(err, "%s", place);
-        free(place);
-        return err->status;
+        return locate(config, row->name, err);
     }
     return CV_OK;
 }
 
+static cv_status bind_mode(struct worker_config *config, bool distributed, cv_error *err) {
+    if (!distributed)
+        return bind(config, standalone_settings(), config, err);
+    struct cluster_config *cluster = cv_arena_zero(config->arena, 1, sizeof *cluster);
+    config->cluster = cluster;
+    cluster->configs.partitions = 1;
+    const char *key;
+    if (bind(config, cluster_settings(), cluster, err) != CV_OK)
+        return err->status;
+    return cluster_config_check(cluster, &key, err) == CV_OK ? CV_OK : locate(config, key, err);
+}
+
 struct worker_config *worker_config_new(const char *file, const cv_config *resolved,
-                                        cv_error *err) {
+                                        bool distributed, cv_error *err) {
     struct worker_config *config = cv_alloc(1, sizeof *config);
     config->all = cv_config_copy(resolved);
     config->arena = cv_arena_new();
     config->file = cv_strdup(cv_cstr(file));
-    if (bind(config, err) != CV_OK) {
+    if (bind(config, worker_settings(), config, err) != CV_OK ||
+        bind_mode(config, distributed, err) != CV_OK) {
         worker_config_free(config);
         return NULL;
     }

@@ -2,13 +2,15 @@
 #ifndef WORKER_CONFIG_WORKER_CONFIG_H
 #define WORKER_CONFIG_WORKER_CONFIG_H
 
-#include <culvert/config.h>
+#include "worker/config/cluster_config.h"
 #include <jansson.h>
 
 struct worker_config {
     cv_config *all; /* Every key, with placeholders resolved. header.converter is always there. */
     cv_arena *arena;
     char *file; /* The properties file that they came from. */
+
+    const struct cluster_config *cluster; /* NULL in standalone mode. */
 
     cv_list bootstrap_servers, plugin_path, config_providers, allowed_paths;
     cv_str key_converter, value_converter, header_converter, offset_file;
@@ -28,13 +30,19 @@ struct site {
 
 /* The table of the settings above. REST's and the Kafka clients' are their own. */
 cv_settings worker_settings(void);
+cv_settings standalone_settings(void);
 /* The worker's plugin.path alone, which is needed before placeholders can be resolved. */
 cv_list worker_plugin_path(const cv_config *raw, cv_arena *arena);
 /* Copies `resolved`. NULL with a CONFIG error that names the file and the setting. */
-struct worker_config *worker_config_new(const char *file, const cv_config *resolved, cv_error *err);
+struct worker_config *worker_config_new(const char *file, const cv_config *resolved,
+                                        bool distributed, cv_error *err);
 void worker_config_free(struct worker_config *config);
 /* Runs in a runner. Checks the worker's converters and client settings, and logs a warning, with
  * the nearest known name, for each key that nothing uses. */
 cv_status worker_config_check(const struct site *site, cv_error *err);
+
+static inline bool worker_is_exactly_once(const struct worker_config *config) {
+    return config->cluster && config->cluster->exactly_once == EXACTLY_ONCE_ENABLED;
+}
 
 #endif

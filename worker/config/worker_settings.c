@@ -18,8 +18,6 @@ static const cv_setting settings[] = {
      .doc = "An exact version of key.converter, or a range such as [4.0,5.0)."},
     {.name = "value.converter.plugin.version", .doc = "The same for value.converter."},
     {.name = "header.converter.plugin.version", .doc = "The same for header.converter."},
-    {BIND("offset.storage.file.filename", offset_file), .required = true, .non_empty = true,
-     .doc = "The file that keeps source offsets, in Java's format."},
     {BIND("offset.flush.interval.ms", offset_flush_interval_ms), .fallback = "60000", .min = "0",
      .doc = "How often tasks commit their offsets."},
     {BIND("offset.flush.timeout.ms", offset_flush_timeout_ms), .fallback = "5000", .min = "0",
@@ -67,3 +65,10 @@ static const cv_setting settings[] = {
 };
 
 cv_settings worker_settings(void) { return (cv_settings)CV_SETTINGS(settings); }
+
+static const cv_setting standalone[] = {
+    {BIND("offset.storage.file.filename", offset_file), .required = true, .non_empty = true,
+     .doc = "The file that keeps source offsets, in Java's format."},
+};
+
+cv_settings standalone_settings(void) { return (cv_settings)CV_SETTINGS(standalone); }

@@ -6,6 +6,10 @@
 #include "worker/catalog/catalog.h"
 #include "worker/launcher/job.h"
 #include "worker/runner/jobs.h"
+#include <culvert/http.h>
+#include <stdlib.h>
+
+#define PEER_VALIDATION_MS 60000
 
 json_t *run_job(const struct herder_parts *parts, const char *job, json_t *request, cv_error *err) {
     return job_run(parts->launcher, parts->site, job, request,
@@ -31,11 +35,38 @@ struct reply herder_validate(struct herder *herder, const json_t *config) {
     return reply_of_job(&herder->parts, JOB_VALIDATE, json_pack("{sO}", "config", config));
 }
 
-/* OUTCOME_DONE without a body, or the reasons why not. */
-static struct reply check(const struct herder_parts *parts, const json_t *config, bool trusted) {
-    struct reply reply =
-        reply_of_job(parts, JOB_VALIDATE,
-                     json_pack("{sOsbsb}", "config", config, "trusted", trusted, "warn", true));
+static struct reply validate_here(const struct herder_parts *parts, const json_t *config,
+                                  bool trusted) {
+    return reply_of_job(parts, JOB_VALIDATE,
+                        json_pack("{sOsbsb}", "config", config, "trusted", trusted, "warn", true));
+}
+
+/* In a mixed cluster, a connector that only another member can run is that member's to judge. */
+static struct reply validate(struct herder *herder, const json_t *config, bool trusted,
+                             const char *authorization) {
+    struct reply able =
+        member_text(config, "connector.class") ? find_able(herder, config) : reply_done(NULL);
+    if (able.outcome != OUTCOME_ELSEWHERE)
+        return validate_here(&herder->parts, config, trusted);
+    cv_arena *arena = cv_arena_new();
+    char *body = json_dumps(config, JSON_COMPACT);
+    cv_str class = cv_http_escape(arena, cv_cstr(member_text(config, "connector.class")));
+    struct peer_request request = {
+        .method = "PUT",
+        .url = json_string_value(able.body),
+        .path = cv_str_format(arena, "connector-plugins/%s/config/validate", class.data).data,
+        .authorization = authorization,
+        .body = cv_cstr(body),
+        .timeout_ms = PEER_VALIDATION_MS};
+    struct reply reply = ask_peer(herder, &request);
+    free(body);
+    cv_arena_free(arena);
+    json_decref(able.body);
+    return reply;
+}
+
+/* Turns a validation into OUTCOME_DONE without a body, or into the reasons why not. */
+static struct reply verdict_of(struct reply reply, bool trusted) {
     if (reply.outcome != OUTCOME_DONE)
         return reply;
     json_t *validation = reply.body, *entry, *error;
@@ -64,14 +95,14 @@ static struct reply check(const struct herder_parts *parts, const json_t *config
 
 struct reply connector_check_own(struct launcher *launcher, const struct site *site,
                                  const json_t *config) {
-    return check(&(struct herder_parts){.launcher = launcher, .site = site}, config, true);
+    return verdict_of(
+        validate_here(&(struct herder_parts){.launcher = launcher, .site = site}, config, true),
+        true);
 }
 
 void herder_add_own(struct herder *herder, const json_t *config, enum target_state initial) {
     cv_error err;
-    pthread_mutex_lock(&herder->write_lock);
     config_store_put(herder->configs, member_text(config, "name"), config, true, initial, &err);
-    pthread_mutex_unlock(&herder->write_lock);
 }
 
 static size_t connector_count(struct herder *herder) {
@@ -81,7 +112,7 @@ static size_t connector_count(struct herder *herder) {
     return count;
 }
 
-/* With the write lock held. */
+/* During the leader's turn. */
 static struct reply store(struct herder *herder, const char *name, const json_t *config,
                           const struct wanted *before, bool trusted, struct put_options options) {
     int32_t most = herder->parts.site->worker->max_connectors;
@@ -110,17 +141,17 @@ static struct reply put(struct herder *herder, const char *name, const json_t *c
     struct wanted before = config_store_get(herder->configs, name);
     bool trusted = before.trusted && json_equal(before.config, config); /* Nothing new is asked. */
     wanted_release(&before);
-    struct reply reply = check(&herder->parts, config, trusted);
+    struct reply reply = require_leader(herder);
+    if (reply.outcome == OUTCOME_DONE)
+        reply = verdict_of(validate(herder, config, trusted, options.authorization), trusted);
+    if (reply.outcome == OUTCOME_DONE)
+        reply = take_turn(herder, name, false, &before);
     if (reply.outcome != OUTCOME_DONE)
         return reply;
-
-    pthread_mutex_lock(&herder->write_lock);
-    before = config_store_get(herder->configs, name);
     *outdated = base && base->revision != before.revision;
     if (!*outdated)
         reply = store(herder, name, config, &before, trusted, options);
-    wanted_release(&before);
-    pthread_mutex_unlock(&herder->write_lock);
+    end_turn(herder, &before, CV_OK, NULL);
     if (*outdated || reply.body)
         return reply;
 
@@ -135,9 +166,10 @@ struct reply herder_put(struct herder *herder, const char *name, const json_t *c
     return put(herder, name, config, options, NULL, &outdated);
 }
 
-struct reply herder_patch(struct herder *herder, const char *name, const json_t *patch) {
+struct reply herder_patch(struct herder *herder, const char *name, const json_t *patch,
+                          const char *authorization) {
     for (;;) {
-        struct wanted base = config_store_get(herder->configs, name);
+        struct wanted base = find_connector(herder, name);
         if (!base.entry)
             return reply_unknown_connector(name);
         json_t *config = json_copy(base.config), *value;
@@ -150,7 +182,9 @@ struct reply herder_patch(struct herder *herder, const char *name, const json_t 
         }
         bool outdated = false;
         struct reply reply =
-            put(herder, name, config, (struct put_options){.replace = true}, &base, &outdated);
+            put(herder, name, config,
+                (struct put_options){.replace = true, .authorization = authorization}, &base,
+                &outdated);
         json_decref(config);
         wanted_release(&base);
         if (!outdated)

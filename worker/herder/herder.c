@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #define STUCK_MS 10000
+/* Runners are told of the lease when it has grown by this much. */
+#define LEASE_STEP_MS 250
 
 void herder_post(struct herder *herder, json_t *event) {
     pthread_mutex_lock(&herder->lock);
@@ -21,7 +23,45 @@ void herder_post(struct herder *herder, json_t *event) {
     waker_signal(herder->waker);
 }
 
-static void on_config_event(void *herder, json_t *event) { herder_post(herder, event); }
+static void post(void *herder, json_t *event) { herder_post(herder, event); }
+
+/* The herder hears first, so that the cluster waits for the stops that the change calls for. */
+static void on_config_event(void *context, json_t *event) {
+    struct herder *herder = context;
+    int64_t position = member_integer(event, "rebalance");
+    herder_post(herder, event);
+    if (herder->parts.cluster && position > 0)
+        cluster_note_change(herder->parts.cluster, position);
+}
+
+static void on_topic_forgotten(void *herder, const char *connector) {
+    herder_post(herder, json_pack("{ssss}", "type", "forget_topics", "connector", connector));
+}
+
+int64_t longest_stop_ms(const struct herder *herder) {
+    return 2 * MIN(herder->parts.site->worker->task_shutdown_timeout_ms, INT32_MAX) + SETTLE_MS;
+}
+
+static bool any_stopping(struct herder *herder) {
+    const char *name;
+    json_t *stopping;
+    json_object_foreach(herder->unsettled, name, stopping) {
+        if (json_is_true(stopping))
+            return true;
+    }
+    return false;
+}
+
+static void await_stops(void *context) {
+    struct herder *herder = context;
+    int64_t deadline = clock_after(longest_stop_ms(herder));
+    pthread_mutex_lock(&herder->lock);
+    uint64_t posted = herder->posted;
+    while ((herder->handled < posted || any_stopping(herder)) &&
+           clock_await(&herder->changed, &herder->lock, deadline))
+        ;
+    pthread_mutex_unlock(&herder->lock);
+}
 
 bool herder_await_settled(struct herder *herder, const char *name, int64_t ms) {
     int64_t deadline = clock_after(ms);
@@ -84,16 +124,64 @@ static void reconcile_due(struct herder *herder, int64_t now) {
     }
 }
 
-static void handle_event(struct herder *herder, const json_t *event) {
+/* A lease that has run out stays so until the next assignment: others may have our units by now. */
+static void watch_lease(struct herder *herder) {
+    if (herder->lease_until == 0 || clock_ms() < herder->lease_until)
+        return;
+    log_at(
+        HERDER_LOGGER, CV_LOG_WARN,
+        "This worker has lost touch with its group, and stops its work until it has joined again");
+    herder->lease_until = 0;
+    reconcile_due(herder, INT64_MAX);
+    cluster_request_join(herder->parts.cluster);
+}
+
+static void renew_lease(struct herder *herder, int64_t until) {
+    herder->lease_until = MAX(until, 1);
+    watch_lease(herder);
+    if (herder->lease_until < herder->lease_told + LEASE_STEP_MS)
+        return;
+    herder->lease_told = until;
     struct local *local;
+    LIST_FOREACH(local, &herder->locals, link) { local_send_lease(herder, local); }
+}
+
+static void take_assignment(struct herder *herder, const json_t *event) {
+    json_decref(herder->owned);
+    herder->owned = json_incref(json_object_get(event, "units"));
+    herder->assigned_position = member_integer(event, "position");
+    if (json_object_get(event, "until")) {
+        renew_lease(herder, MAX(member_integer(event, "until"), herder->lease_until));
+        herder->ready = true;
+    }
+    const char *name;
+    json_t *unused;
+    json_object_foreach(herder->owned, name, unused) { local_get(herder, name); }
+    reconcile_due(herder, INT64_MAX);
+}
+
+static void share_levels(struct herder *herder) {
+    struct local *local;
+    LIST_FOREACH(local, &herder->locals, link) {
+        local_send(herder, local, json_pack("{ssso}", "type", "levels", "levels", log_levels()));
+    }
+}
+
+static void handle_event(struct herder *herder, const json_t *event) {
     if (member_is(event, "type", "close")) {
         herder->closing = true;
         reconcile_due(herder, INT64_MAX);
+    } else if (member_is(event, "type", "assign")) {
+        take_assignment(herder, event);
+    } else if (member_is(event, "type", "lease")) {
+        if (herder->lease_until > 0)
+            renew_lease(herder, member_integer(event, "until"));
+    } else if (member_is(event, "type", "level")) {
+        int level = log_level_parse(member_text(event, "level"));
+        json_decref(level >= 0 ? log_set_level(member_text(event, "logger"), level) : NULL);
+        share_levels(herder);
     } else if (member_is(event, "type", "levels")) {
-        LIST_FOREACH(local, &herder->locals, link) {
-            local_send(herder, local,
-                       json_pack("{ssso}", "type", "levels", "levels", log_levels()));
-        }
+        share_levels(herder);
     } else {
         handle_connector_event(herder, event);
     }
@@ -117,10 +205,11 @@ static void *herder_thread(void *argument) {
     struct herder *herder = argument;
     while (!herder->closing || !LIST_EMPTY(&herder->locals)) {
         struct epoll_event ready[64];
+        int64_t due = MIN(herder->next_due, herder->lease_until ? herder->lease_until : INT64_MAX);
         herder->busy_since = 0;
-        int count = epoll_wait(herder->events, ready, CV_COUNT(ready),
-                               clock_left(herder->next_due, INT_MAX));
+        int count = epoll_wait(herder->events, ready, CV_COUNT(ready), clock_left(due, INT_MAX));
         herder->busy_since = clock_ms();
+        watch_lease(herder);
         for (int i = 0; i < count; i++) {
             struct local *local = ready[i].data.ptr;
             if (!local) {
@@ -144,16 +233,18 @@ struct herder *herder_start(const struct herder_parts *parts) {
     struct herder *herder = cv_alloc(1, sizeof *herder);
     *herder = (struct herder){
         .parts = *parts,
-        .configs = config_store_new(on_config_event, herder),
-        .statuses = status_store_new(parts->worker_id),
+        .configs = parts->stores->configs,
+        .statuses = parts->stores->statuses,
         .waker = waker_new(),
-        .write_lock = PTHREAD_MUTEX_INITIALIZER,
+        .errands = crew_new(),
         .events = epoll_create1(EPOLL_CLOEXEC),
         .next_due = INT64_MAX,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .inbox = json_array(),
         .unsettled = json_object(),
+        .plans = json_object(),
+        .fencing = json_object(),
         .held = json_object(),
         .progress = json_object(),
     };
@@ -161,6 +252,10 @@ struct herder *herder_start(const struct herder_parts *parts) {
                   &(struct epoll_event){.events = EPOLLIN}) != 0 ||
         pthread_create(&herder->thread, NULL, herder_thread, herder) != 0)
         abort();
+    config_store_listen(herder->configs, on_config_event, herder);
+    status_store_listen(herder->statuses, on_topic_forgotten, herder);
+    if (parts->cluster)
+        cluster_start(parts->cluster, &(struct cluster_hooks){post, await_stops, herder});
     return herder;
 }
 
@@ -172,8 +267,12 @@ void herder_stop(struct herder *herder) {
 }
 
 void herder_free(struct herder *herder) {
-    config_store_free(herder->configs);
-    status_store_free(herder->statuses);
+    crew_free(herder->errands);
+    config_store_listen(herder->configs, NULL, NULL);
+    status_store_listen(herder->statuses, NULL, NULL);
+    json_decref(herder->owned);
+    json_decref(herder->plans);
+    json_decref(herder->fencing);
     json_decref(herder->inbox);
     json_decref(herder->unsettled);
     json_decref(herder->held);
@@ -187,7 +286,8 @@ enum health herder_health(struct herder *herder) {
     int64_t since = herder->busy_since;
     if (!herder->ready)
         return HEALTH_STARTING;
-    return since != 0 && clock_ms() - since > STUCK_MS ? HEALTH_STUCK : HEALTH_GOOD;
+    bool cut_off = herder->parts.cluster && clock_ms() >= herder->lease_until;
+    return cut_off || (since != 0 && clock_ms() - since > STUCK_MS) ? HEALTH_STUCK : HEALTH_GOOD;
 }
 
 const struct site *herder_site(const struct herder *herder) { return herder->parts.site; }

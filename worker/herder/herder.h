@@ -22,6 +22,8 @@ enum outcome {
     OUTCOME_CONFLICT,
     OUTCOME_TOO_MANY, /* A stated limit was reached. */
     OUTCOME_FAILED,   /* Not the caller's fault: a time-out, an outage, a crash. */
+    OUTCOME_UNAVAILABLE,
+    OUTCOME_ELSEWHERE, /* Another worker must be asked. The body is its URL. */
 };
 
 struct reply {
@@ -55,12 +57,14 @@ struct reply herder_validate(struct herder *herder, const json_t *config);
 struct put_options {
     bool replace; /* An existing connector is no conflict. */
     enum target_state initial;
+    const char *authorization; /* The request's header, for asking another worker to validate. */
 };
 /* Validates `config`, whose "name" must be `name`, and answers once the tasks are planned, or after
  * a short wait for that. */
 struct reply herder_put(struct herder *herder, const char *name, const json_t *config,
                         struct put_options options);
-struct reply herder_patch(struct herder *herder, const char *name, const json_t *patch);
+struct reply herder_patch(struct herder *herder, const char *name, const json_t *patch,
+                          const char *authorization);
 
 struct reply herder_offsets(struct herder *herder, const char *name);
 /* `offsets` is the request's array of {"partition", "offset"}; NULL resets them all. */
@@ -77,5 +81,18 @@ struct reply herder_restart_task(struct herder *herder, const char *name, int ta
 struct reply herder_reset_topics(struct herder *herder, const char *name);
 /* Hands the levels of log.h to every runner. */
 void herder_share_log_levels(struct herder *herder);
+struct reply herder_set_cluster_level(struct herder *herder, const char *logger, const char *level);
+
+/* Between the workers of a cluster. */
+
+struct peers *herder_peers(const struct herder *herder); /* NULL in standalone mode. */
+const char *herder_worker_id(const struct herder *herder);
+/* Waits a little for what another worker has just written to the config topic. */
+void herder_catch_up(struct herder *herder);
+struct reply herder_check_signature(struct herder *herder, cv_str body, const char *signature,
+                                    const char *algorithm);
+struct reply herder_put_tasks(struct herder *herder, const char *name, const json_t *tasks);
+/* Makes sure that no producer of the connector's earlier tasks can write. */
+struct reply herder_fence(struct herder *herder, const char *name);
 
 #endif

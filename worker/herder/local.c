@@ -60,6 +60,8 @@ cv_status local_spawn_runner(struct herder *herder, struct local *local, cv_erro
         return err->status;
     local->runner = ++herder->last_epoch;
     watch(herder, local, EPOLL_CTL_ADD, EPOLLIN | EPOLLOUT);
+    if (herder->parts.cluster)
+        local_send_lease(herder, local);
     return CV_OK;
 }
 
@@ -82,6 +84,11 @@ void local_send(struct herder *herder, struct local *local, json_t *message) {
     }
     channel_send(local->channel, message);
     local_flush(herder, local);
+}
+
+void local_send_lease(struct herder *herder, struct local *local) {
+    local_send(herder, local,
+               json_pack("{sssI}", "type", "lease", "until", (json_int_t)herder->lease_until));
 }
 
 void slot_order(struct herder *herder, struct local *local, const struct slot *slot,

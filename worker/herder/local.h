@@ -52,6 +52,7 @@ cv_status local_spawn_runner(struct herder *herder, struct local *local, cv_erro
 void local_release_runner(struct herder *herder, struct local *local);
 /* Sends a message to the runner, if there is one. Takes the reference. */
 void local_send(struct herder *herder, struct local *local, json_t *message);
+void local_send_lease(struct herder *herder, struct local *local);
 void local_flush(struct herder *herder, struct local *local);
 /* Sends an order about one unit, with any `members`, whose reference it takes. */
 void slot_order(struct herder *herder, struct local *local, const struct slot *slot,

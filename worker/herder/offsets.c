@@ -4,27 +4,62 @@
 
 #include "worker/base/config_json.h"
 #include "worker/runner/jobs.h"
+#include "worker/storage/offset_texts.h"
 #include <stdlib.h>
 
-static json_t *stored_offsets(struct herder *herder, const char *name, cv_error *err) {
-    return offset_desk_ask(herder->parts.offsets,
-                           json_pack("{ssss}", "type", "list_offsets", "connector", name), err);
+static json_t *job_request(const char *name, const struct wanted *wanted, json_t *members) {
+    json_object_update_new(members,
+                           json_pack("{sssisOsb}", "connector", name, "task", CV_NONE, "config",
+                                     wanted->config, "trusted", wanted->trusted));
+    return members;
 }
 
-static json_t *job_request(const char *name, const struct wanted *wanted) {
-    return json_pack("{sssisOsb}", "connector", name, "task", CV_NONE, "config", wanted->config,
-                     "trusted", wanted->trusted);
-}
-
-static json_t *public_members(const char *text) {
-    json_t *offset = json_loads(text, JSON_ALLOW_NUL, NULL), *value;
-    const char *name;
-    void *next;
-    json_object_foreach_safe(offset, next, name, value) {
-        if (cv_str_starts_with(cv_cstr(name), CV_PRIVATE_MEMBER))
-            json_object_del(offset, name);
+/* Adds what `from` has about partitions that `into` lacks under any spelling. */
+static void add_missing(json_t *into, json_t *from) {
+    json_t *identities = json_object(), *offset;
+    json_t *sets[] = {into, from};
+    const char *partition;
+    for (size_t i = 0; i < CV_COUNT(sets); i++) {
+        json_object_foreach(sets[i], partition, offset) {
+            char *identity = offset_identity_of(partition);
+            if (sets[i] == from && !json_object_get(identities, identity))
+                json_object_set(into, partition, offset);
+            json_object_set_new(identities, identity, json_null());
+            free(identity);
+        }
     }
-    return offset;
+    json_decref(identities);
+}
+
+static bool may_have_own_topic(const struct herder *herder, const json_t *config) {
+    const struct worker_config *worker = herder->parts.site->worker;
+    return worker->cluster && (json_object_get(config, "offsets.storage.topic") ||
+                               json_object_get(config, "producer.override.bootstrap.servers") ||
+                               cv_config_get(worker->all, "producer.bootstrap.servers"));
+}
+
+/* A sink's are its group's. A source's are the worker's, under any in a topic of its own. */
+static json_t *current_offsets(struct herder *herder, const char *name, const struct wanted *wanted,
+                               cv_error *err) {
+    bool needs_runner = strcmp(connector_type(herder, wanted->config), "source") != 0 ||
+                        may_have_own_topic(herder, wanted->config);
+    json_t *read = needs_runner ? run_job(&herder->parts, JOB_READ_OFFSETS,
+                                          job_request(name, wanted, json_object()), err)
+                                : json_pack("{s{}}", "offsets");
+    json_t *offsets = json_incref(json_object_get(read, "offsets"));
+    if (offsets && !member_flag(read, "sink")) {
+        json_t *stored =
+            offset_desk_ask(herder->parts.offsets,
+                            json_pack("{ssss}", "type", "list_offsets", "connector", name), err);
+        add_missing(offsets, stored);
+        if (!stored) {
+            json_decref(offsets);
+            offsets = NULL;
+        }
+        json_decref(stored);
+    }
+    json_decref(read);
+    return offsets;
 }
 
 static json_t *to_body(const json_t *offsets) {
@@ -32,9 +67,11 @@ static json_t *to_body(const json_t *offsets) {
     const char *text;
     json_object_foreach((json_t *)offsets, text, offset) {
         json_t *partition = json_loads(text, JSON_ALLOW_NUL, NULL); /* A null one is not listed. */
+        char *shown = offset_public_part(json_string_value(offset));
         if (partition)
             json_array_append_new(entries, json_pack("{soso?}", "partition", partition, "offset",
-                                                     public_members(json_string_value(offset))));
+                                                     json_loads(shown, JSON_ALLOW_NUL, NULL)));
+        free(shown);
     }
     return json_pack("{so}", "offsets", entries);
 }
@@ -54,18 +91,16 @@ static json_t *from_body(const json_t *entries) {
 }
 
 struct reply herder_offsets(struct herder *herder, const char *name) {
-    struct wanted wanted = config_store_get(herder->configs, name);
+    struct wanted wanted = find_connector(herder, name);
     if (!wanted.entry)
         return reply_unknown_connector(name);
-    cv_error err;
-    json_t *offsets =
-        strcmp(connector_type(herder, wanted.config), "source") == 0
-            ? json_null()
-            : run_job(&herder->parts, JOB_READ_OFFSETS, job_request(name, &wanted), &err);
-    if (json_is_null(offsets))
-        offsets = stored_offsets(herder, name, &err);
-    struct reply reply = offsets ? reply_done(to_body(offsets)) : reply_of_error(&err);
-    json_decref(offsets);
+    struct reply reply = find_able(herder, wanted.config);
+    if (reply.outcome == OUTCOME_DONE) {
+        cv_error err;
+        json_t *offsets = current_offsets(herder, name, &wanted, &err);
+        reply = offsets ? reply_done(to_body(offsets)) : reply_of_error(&err);
+        json_decref(offsets);
+    }
     wanted_release(&wanted);
     return reply;
 }
@@ -82,24 +117,38 @@ static struct reply describe_change(bool reset, bool managed) {
     return reply_done(json_pack("{so}", "message", message));
 }
 
+/* The worker's store goes first, or a deleted offset could come back from there. */
+static bool store_changes(struct herder *herder, const char *name, const struct wanted *wanted,
+                          json_t *changes, cv_error *err) {
+    if (json_object_size(changes) == 0)
+        return true;
+    json_t *request =
+        json_pack("{sssssO}", "type", "store_offsets", "connector", name, "offsets", changes);
+    return offset_desk_ask(herder->parts.offsets, request, err) &&
+           (!may_have_own_topic(herder, wanted->config) ||
+            run_job(&herder->parts, JOB_STORE_OFFSETS,
+                    job_request(name, wanted, json_pack("{sO}", "offsets", changes)), err));
+}
+
 static struct reply alter(struct herder *herder, const char *name, const struct wanted *wanted,
                           const json_t *entries) {
+    if (worker_is_exactly_once(herder->parts.site->worker) &&
+        strcmp(connector_type(herder, wanted->config), "source") == 0) {
+        struct reply fenced = herder_fence(herder, name);
+        if (fenced.outcome != OUTCOME_DONE)
+            return fenced;
+    }
     cv_error err;
-    json_t *offsets = entries ? from_body(entries) : stored_offsets(herder, name, &err);
+    json_t *offsets = entries ? from_body(entries) : current_offsets(herder, name, wanted, &err);
     if (!offsets)
         return reply_of_error(&err);
-    json_t *request = job_request(name, wanted);
-    json_object_update_new(request, json_pack("{sosb}", "offsets", offsets, "reset", !entries));
+    json_t *request =
+        job_request(name, wanted, json_pack("{sosb}", "offsets", offsets, "reset", !entries));
     json_t *result = run_job(&herder->parts, JOB_ALTER_OFFSETS, request, &err);
-    json_t *changes = json_object_get(result, "offsets");
-    bool done = result;
-    if (json_object_size(changes) > 0)
-        done = offset_desk_ask(
-            herder->parts.offsets,
-            json_pack("{sssssO}", "type", "store_offsets", "connector", name, "offsets", changes),
-            &err);
     struct reply reply =
-        done ? describe_change(!entries, member_flag(result, "managed")) : reply_of_error(&err);
+        result && store_changes(herder, name, wanted, json_object_get(result, "offsets"), &err)
+            ? describe_change(!entries, member_flag(result, "managed"))
+            : reply_of_error(&err);
     json_decref(result);
     return reply;
 }
@@ -120,28 +169,35 @@ static void release(struct herder *herder, const char *name) {
     herder_post(herder, json_pack("{ssss}", "type", "changed", "connector", name));
 }
 
+static bool await_stopped(struct herder *herder, const char *name, const struct wanted *wanted) {
+    return herder_await_settled(herder, name, longest_stop_ms(herder)) &&
+           (!herder->parts.cluster ||
+            cluster_await_release(herder->parts.cluster, name, wanted->tasks_revision,
+                                  REBALANCE_WAIT_MS));
+}
+
 struct reply herder_alter_offsets(struct herder *herder, const char *name, const json_t *offsets) {
     if (!hold(herder, name))
         return reply_failure(OUTCOME_CONFLICT,
                              "The offsets of connector %s are being changed already", name);
-    /* A task that hangs is killed after the others have had their own time to stop. */
-    int64_t longest_stop = 2 * herder->parts.site->worker->task_shutdown_timeout_ms + SETTLE_MS;
-    struct wanted wanted = config_store_get(herder->configs, name);
-    struct reply reply;
-    if (!wanted.entry)
-        reply = reply_unknown_connector(name);
-    else if (wanted.target != TARGET_STOPPED)
-        reply = reply_failure(OUTCOME_INVALID,
+    struct wanted wanted;
+    struct reply reply = take_turn(herder, name, true, &wanted);
+    if (reply.outcome == OUTCOME_DONE) {
+        config_store_end_turn(herder->configs);
+        if (wanted.target != TARGET_STOPPED)
+            reply =
+                reply_failure(OUTCOME_INVALID,
                               "Connectors must be in the STOPPED state before their offsets can be "
                               "modified. This can be done for the specified connector by issuing a "
                               "'PUT' request to the '/connectors/%s/stop' endpoint",
                               name);
-    else if (!herder_await_settled(herder, name, longest_stop))
-        reply =
-            reply_failure(OUTCOME_CONFLICT, "The tasks of connector %s are still stopping", name);
-    else
-        reply = alter(herder, name, &wanted, offsets);
-    wanted_release(&wanted);
+        else if (!await_stopped(herder, name, &wanted))
+            reply = reply_failure(OUTCOME_CONFLICT, "The tasks of connector %s are still stopping",
+                                  name);
+        else
+            reply = alter(herder, name, &wanted, offsets);
+        wanted_release(&wanted);
+    }
     release(herder, name);
     return reply;
 }

@@ -25,7 +25,7 @@ const char *connector_version(const struct herder *herder, const json_t *config)
 static struct reply read_connector(struct herder *herder, const char *name,
                                    json_t *(*describe)(struct herder *, const char *,
                                                        const struct wanted *)) {
-    struct wanted wanted = config_store_get(herder->configs, name);
+    struct wanted wanted = find_connector(herder, name);
     struct reply reply =
         wanted.entry ? reply_done(describe(herder, name, &wanted)) : reply_unknown_connector(name);
     wanted_release(&wanted);

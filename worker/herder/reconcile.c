@@ -4,28 +4,34 @@
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/base/log.h"
+#include "worker/cluster/protocol.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 /* What should become of one unit. */
 struct goal {
-    bool exists, runs, paused;
+    bool exists, ours, runs, paused;
     int64_t revision; /* A failure stands until this changes. */
 };
 
-static struct goal goal_of(const struct herder *herder, const struct wanted *wanted,
-                           const struct slot *slot) {
+static struct goal goal_of(const struct herder *herder, const struct local *local,
+                           const struct wanted *wanted, const struct slot *slot) {
     bool is_task = slot->number != CV_NONE;
     struct goal goal = {
         .exists =
             is_task ? (size_t)slot->number < json_array_size(wanted->tasks) : wanted->entry != NULL,
+        .ours = !herder->parts.cluster ||
+                (herder->lease_until > 0 && units_have(herder->owned, local->name, slot->number)),
         .paused = wanted->target == TARGET_PAUSED,
     };
-    if (goal.exists && wanted->target != TARGET_STOPPED)
+    if (goal.exists && goal.ours && wanted->target != TARGET_STOPPED)
         goal.revision = is_task ? wanted->tasks_revision : wanted->revision;
     /* Pausing stops the instance, but tasks stay, to keep their place in a consumer group. */
     goal.runs = goal.revision != 0 && (is_task || !goal.paused) && !herder->closing;
+    /* New tasks wait for the rebalance, by which every member has stopped the old ones. */
+    if (is_task && herder->parts.cluster && wanted->tasks_revision > herder->assigned_position)
+        goal.runs = false;
     return goal;
 }
 
@@ -33,6 +39,8 @@ static void stop(struct herder *herder, struct local *local, struct slot *slot) 
     slot->phase = PHASE_STOPPING;
     slot->due = clock_after(herder->parts.site->worker->task_shutdown_timeout_ms);
     slot_order(herder, local, slot, "stop", NULL);
+    if (slot->number == CV_NONE)
+        errand_publish(herder, local->name, NULL);
 }
 
 static void start(struct herder *herder, struct local *local, struct slot *slot,
@@ -92,6 +100,11 @@ static void show_goal(struct herder *herder, struct local *local, struct slot *s
         slot->shown = NULL;
     } else if (slot->phase != PHASE_IDLE) {
         return;
+    } else if (!goal.ours) {
+        if (slot->shown)
+            slot_show(herder, local, slot, "UNASSIGNED", NULL, NULL);
+        json_decref(slot->shown);
+        slot->shown = NULL;
     } else if (slot->number == CV_NONE && wanted->target != TARGET_RUNNING && !herder->closing) {
         slot_show(herder, local, slot, goal.paused ? "PAUSED" : "STOPPED", NULL,
                   connector_version(herder, wanted->config));
@@ -139,9 +152,9 @@ static void publish_outlook(struct herder *herder, struct local *local) {
     herder->next_due = MIN(herder->next_due, local->due);
 
     pthread_mutex_lock(&herder->lock);
-    if (any_in(local, PHASE_STARTING, PHASE_STARTING) ||
-        any_in(local, PHASE_STOPPING, PHASE_STOPPING))
-        json_object_set_new(herder->unsettled, local->name, json_null());
+    bool stopping = any_in(local, PHASE_STOPPING, PHASE_STOPPING);
+    if (stopping || any_in(local, PHASE_STARTING, PHASE_STARTING))
+        json_object_set_new(herder->unsettled, local->name, json_boolean(stopping));
     else
         json_object_del(herder->unsettled, local->name);
     pthread_mutex_unlock(&herder->lock);
@@ -152,7 +165,7 @@ void reconcile(struct herder *herder, struct local *local) {
     local_grow(local, 1 + json_array_size(wanted.tasks));
     watch_for_hangs(local);
     for (struct slot *slot = local->slots; slot < local->slots + local->slot_count; slot++) {
-        struct goal goal = goal_of(herder, &wanted, slot);
+        struct goal goal = goal_of(herder, local, &wanted, slot);
         if (slot_is_live(slot))
             steer_live(herder, local, slot, goal);
         else
@@ -166,7 +179,7 @@ void reconcile(struct herder *herder, struct local *local) {
     /* Work can move between tasks, so the old ones must have committed before new ones start. */
     if (!any_in(local, PHASE_STOPPING, PHASE_STOPPING) && !is_held(herder, local)) {
         for (struct slot *slot = local->slots; slot < local->slots + local->slot_count; slot++) {
-            struct goal goal = goal_of(herder, &wanted, slot);
+            struct goal goal = goal_of(herder, local, &wanted, slot);
             if (slot->phase == PHASE_IDLE && goal.runs)
                 start(herder, local, slot, &wanted, goal);
         }

@@ -24,6 +24,10 @@ struct reply reply_of_error(const cv_error *err) {
     return (struct reply){callers ? OUTCOME_INVALID : OUTCOME_FAILED, error_text_to_json(err, " ")};
 }
 
+struct reply reply_of_outage(const cv_error *err) {
+    return (struct reply){OUTCOME_FAILED, error_text_to_json(err, " ")};
+}
+
 struct reply reply_unknown_connector(const char *name) {
     return reply_failure(OUTCOME_NOT_FOUND, "Connector %s not found", name);
 }

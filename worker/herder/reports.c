@@ -70,14 +70,20 @@ static void on_plan(struct herder *herder, struct local *local, struct slot *slo
     if (slot->phase == PHASE_STOPPING)
         return;
     slot->phase = PHASE_RUNNING;
-    pthread_mutex_lock(&herder->write_lock);
-    struct wanted wanted = config_store_get(herder->configs, local->name);
+    json_t *tasks = json_object_get(report, "tasks");
+    if (herder->parts.cluster) {
+        errand_publish(herder, local->name,
+                       json_pack("{sOsI}", "tasks", tasks, "revision", slot->revision));
+        return;
+    }
+    struct wanted wanted; /* In standalone mode a turn is never long. */
+    struct reply reply = take_turn(herder, local->name, false, &wanted);
     cv_error err;
-    if (wanted.revision == slot->revision && wanted.target != TARGET_STOPPED)
-        config_store_put_tasks(herder->configs, local->name, json_object_get(report, "tasks"),
-                               &err);
-    wanted_release(&wanted);
-    pthread_mutex_unlock(&herder->write_lock);
+    if (wanted.revision == slot->revision && wanted.target != TARGET_STOPPED &&
+        !wanted_has_tasks(&wanted, tasks))
+        config_store_put_tasks(herder->configs, local->name, tasks, &err);
+    end_turn(herder, &wanted, CV_OK, NULL);
+    json_decref(reply.body);
 }
 
 static void on_ended(struct herder *herder, struct local *local, struct slot *slot,
@@ -116,7 +122,7 @@ static void on_progress(struct herder *herder, struct local *local, struct slot 
     slot_publish(herder, local, slot, members);
 }
 
-static void return_answer(void *herder, const json_t *request, json_t *answer) {
+void return_answer(void *herder, const json_t *request, json_t *answer) {
     json_object_update_new(
         answer, json_pack("{sssO}", "type", "answer", "id", json_object_get(request, "id")));
     herder_post(herder, json_pack("{sssOsIso}", "type", "answer", "connector",
@@ -127,7 +133,21 @@ static void return_answer(void *herder, const json_t *request, json_t *answer) {
 static void on_offsets(struct herder *herder, struct local *local, struct slot *slot,
                        json_t *report) {
     json_object_set_new(report, "runner", json_integer(local->runner));
-    offset_desk_submit(herder->parts.offsets, report, return_answer, herder);
+    cv_error err;
+    cv_fail(&err, CV_ERR_RETRY,
+            "this worker has lost touch with its group, and another may have the task");
+    if (herder->parts.cluster && herder->lease_until == 0)
+        return_answer(herder, report, json_pack("{so}", "error", error_to_json(&err)));
+    else
+        offset_desk_submit(herder->parts.offsets, report, return_answer, herder);
+}
+
+static void on_clearance(struct herder *herder, struct local *local, struct slot *slot,
+                         json_t *report) {
+    json_object_update_new(
+        report, json_pack("{sIsI}", "runner", local->runner, "revision", slot->revision));
+    if (slot->phase != PHASE_STOPPING) /* Otherwise the stop ends its wait. */
+        errand_clear_task(herder, report);
 }
 
 static bool read_report(struct herder *herder, struct local *local, json_t *report) {
@@ -139,7 +159,8 @@ static bool read_report(struct herder *herder, struct local *local, json_t *repo
         {"progress", on_progress, false},   {"store_offsets", on_offsets, false},
         {"load_offset", on_offsets, false}, {"topic", on_topic, false},
         {"state", on_state, true},          {"plan", on_plan, true},
-        {"ended", on_ended, true},
+        {"ended", on_ended, true},          {"fence", on_clearance, false},
+        {"confirm", on_clearance, false},
     };
     size_t index = (size_t)member_integer(report, "task") + 1;
     struct slot *slot = index < local->slot_count ? &local->slots[index] : NULL;
@@ -167,6 +188,8 @@ static void on_runner_end(struct herder *herder, struct local *local) {
                "Killed the runner, since a plugin did not stop within "
                "task.shutdown.graceful.timeout.ms (%" PRId64 ")",
                herder->parts.site->worker->task_shutdown_timeout_ms);
+    else if (herder->parts.cluster && herder->lease_until == 0)
+        log_at(HERDER_LOGGER, CV_LOG_INFO, "The runner ended while the worker was out of touch");
     else
         log_at(HERDER_LOGGER, CV_LOG_ERROR, "%s", trace);
     log_set_context(NULL, CV_NONE);

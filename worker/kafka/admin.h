@@ -16,6 +16,17 @@ struct new_topic {
 cv_status admin_ensure_topic(struct client *admin, const char *topic, const struct new_topic *spec,
                              int timeout_ms, cv_error *err);
 
+struct topic_facts {
+    size_t partitions;
+    char cleanup_policy[32]; /* Empty when the user may not read it. */
+};
+/* Waits for a topic that was only just created. */
+cv_status admin_topic_facts(struct client *admin, const char *topic, int timeout_ms,
+                            struct topic_facts *facts, cv_error *err);
+/* The high watermarks of a topic's first `count` partitions. Any client can ask. */
+cv_status admin_end_offsets(struct client *client, const char *topic, size_t count, int timeout_ms,
+                            int64_t *ends, cv_error *err);
+
 /* A group's committed offsets, in `arena`. */
 cv_status admin_group_offsets(struct client *admin, const char *group, int timeout_ms,
                               cv_arena *arena, cv_position **offsets, size_t *count, cv_error *err);

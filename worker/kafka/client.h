@@ -15,6 +15,9 @@ struct client_request {
     const cv_config *overrides; /* The connector's, without their prefix. May be NULL. */
     const char *prefix;         /* That prefix, for messages: "producer.override.". */
     bool trusted;               /* The overrides come from the command line, not over REST. */
+    /* One of the worker's own, which takes every unprefixed key and no prefixed one. */
+    bool internal;
+    const char *transactional_id; /* May be NULL. */
     /* Judges the local paths in overrides that are not trusted. */
     cv_status (*check_path)(const void *context, const char *path, cv_error *err);
     const void *context;

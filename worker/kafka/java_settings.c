@@ -22,7 +22,7 @@ static const char no_assertions[] =
     "OAuth assertions are not supported. Use a client id and secret.";
 static const char no_serializers[] = "Remove it, and choose the format with a converter.";
 static const char no_transactions[] =
-    "Transactional producers are not supported. Remove the setting.";
+    "The worker runs transactions itself, in a cluster with exactly.once.source.support=enabled. Remove the setting.";
 static const char tls_versions[] = "OpenSSL agrees on TLS 1.2 or 1.3 with the broker";
 static const char tls_providers[] = "TLS is provided by OpenSSL";
 
@@ -81,7 +81,7 @@ const struct java_setting java_settings[] = {
     UNUSED("metadata.max.idle.ms", FOR_PRODUCER),
     UNUSED("partitioner.adaptive.partitioning.enable", FOR_PRODUCER),
     UNUSED("partitioner.availability.timeout.ms", FOR_PRODUCER),
-    UNUSED("transaction.timeout.ms", FOR_PRODUCER),
+    {"transaction.timeout.ms", FOR_PRODUCER, NUMBER(1000, INT32_MAX - 100)},
     {REFUSED("transactional.id", FOR_PRODUCER, no_transactions)},
     {REFUSED("transaction.two.phase.commit.enable", FOR_PRODUCER, no_transactions), .harmless = CV_CHOICES("false")},
     {REFUSED("key.serializer", FOR_PRODUCER, no_serializers), .harmless = CV_CHOICES("ByteArraySerializer")},

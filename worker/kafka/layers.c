@@ -21,6 +21,11 @@ static bool inherits(int role, const char *key) {
 /* The value that holds unless the connector overrides it. */
 static const char *inherited(const struct client_request *request, const char *key,
                              const char **prefix) {
+    if (request->internal) { /* Its defaults are what it needs, such as its own client.id. */
+        const char *own = request->defaults ? cv_config_get(request->defaults, key) : NULL;
+        *prefix = "";
+        return own ? own : cv_config_get(request->worker, key);
+    }
     *prefix = worker_prefixes[request->role];
     char *prefixed = cv_format("%s%s", *prefix, key);
     const char *value = cv_config_get(request->worker, prefixed);
@@ -203,7 +208,9 @@ const char *layers_prefix(const struct layers *layers, const char *key) {
         return prefix;
     if (layers->withheld_for || overridden(layers->request, SERVERS))
         return override_prefix(layers->request);
-    return layers->request->role == CV_ADMIN ? "" : worker_prefixes[layers->request->role];
+    return layers->request->role == CV_ADMIN || layers->request->internal
+               ? ""
+               : worker_prefixes[layers->request->role];
 }
 
 const char *layers_name(const struct layers *layers, const char *key) {

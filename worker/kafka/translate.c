@@ -194,6 +194,19 @@ static void settle_consumer(const struct layers *layers, cv_config *properties) 
     settle_assignors(layers, properties);
 }
 
+/* A record cannot outlast its transaction, and librdkafka lets no request do so either. */
+static void settle_transactions(const struct layers *layers, cv_config *properties) {
+    int64_t timeout = layers_number(layers, "transaction.timeout.ms", 60000);
+    cv_config_set(properties, "transactional.id", layers->request->transactional_id);
+    set_number(properties, "transaction.timeout.ms", timeout);
+    lower_to(properties, "socket.timeout.ms", timeout);
+    cv_config_set(properties, "message.timeout.ms", NULL);
+    cv_config_set(properties, "enable.idempotence", "true");
+    cv_config_set(properties, "acks", "all");
+    cv_config_set(properties, "retries", NULL);
+    cv_config_set(properties, IN_FLIGHT, NULL);
+}
+
 static cv_status apply_defaults(const struct layers *layers, cv_config *properties, cv_error *err) {
     int role = layers->request->role;
     cv_buffer servers = {0};
@@ -222,7 +235,11 @@ cv_status translate_layers(const struct layers *layers, cv_config *properties, c
              get_number(properties, "reconnect.backoff.ms"));
     if (role == CV_CONSUMER)
         settle_consumer(layers, properties);
-    return role == CV_PRODUCER ? settle_producer(layers, properties, err) : CV_OK;
+    if (role == CV_PRODUCER && settle_producer(layers, properties, err) != CV_OK)
+        return err->status;
+    if (layers->request->transactional_id)
+        settle_transactions(layers, properties);
+    return CV_OK;
 }
 
 cv_status client_translate(const struct client_request *request, cv_config **properties,

@@ -66,10 +66,6 @@ void get_status(const struct call *call) {
     relay(call, herder_status(call->herder, call->name), 200);
 }
 
-void get_progress(const struct call *call) {
-    relay(call, herder_progress(call->herder, call->name), 200);
-}
-
 void get_tasks(const struct call *call) {
     relay(call, herder_tasks(call->herder, call->name), 200);
 }
@@ -107,21 +103,24 @@ static bool check_name(struct exchange *exchange, const char *name, const json_t
     return exchange->status == 0;
 }
 
+void locate_connector(struct exchange *exchange, const char *name) {
+    const char *host = request_header(exchange, "Host");
+    const char *scheme = !host ? "" : exchange->secure ? "https://" : "http://";
+    cv_str location = cv_str_format(exchange->arena, "%s%s/connectors/%s", scheme, host ? host : "",
+                                    url_escape(exchange->arena, cv_cstr(name)));
+    reply_header(exchange, "Location", location.data);
+}
+
 static void put(const struct call *call, const char *name, json_t *config,
                 struct put_options options) {
     struct exchange *exchange = call->exchange;
     if (!check_name(exchange, name, config))
         return;
     json_object_set_new(config, "name", json_string(name));
+    options.authorization = request_header(exchange, "Authorization");
     struct reply reply = herder_put(call->herder, name, config, options);
-    if (reply.outcome == OUTCOME_CREATED) {
-        const char *host = request_header(exchange, "Host");
-        const char *scheme = !host ? "" : exchange->secure ? "https://" : "http://";
-        cv_str location =
-            cv_str_format(exchange->arena, "%s%s/connectors/%s", scheme, host ? host : "",
-                          url_escape(exchange->arena, cv_cstr(name)));
-        reply_header(exchange, "Location", location.data);
-    }
+    if (reply.outcome == OUTCOME_CREATED)
+        locate_connector(exchange, name);
     relay(call, reply, reply.outcome == OUTCOME_CREATED ? 201 : 200);
 }
 
@@ -168,7 +167,10 @@ void put_config(const struct call *call) {
 void patch_config(const struct call *call) {
     json_t *patch = body_config(call->exchange, config_shape);
     if (patch && check_name(call->exchange, call->name, patch))
-        relay(call, herder_patch(call->herder, call->name, patch), 200);
+        relay(call,
+              herder_patch(call->herder, call->name, patch,
+                           request_header(call->exchange, "Authorization")),
+              200);
 }
 
 void delete_connector(const struct call *call) {

@@ -12,6 +12,7 @@ struct call {
     struct url url;
     const char *name; /* What {name} stood for in the route: a connector, a plugin or a logger. */
     int task;         /* And {task}. */
+    const char **elsewhere; /* Gets the URL of the worker to ask instead, if there is one. */
 };
 
 typedef void endpoint(const struct call *call);
@@ -22,10 +23,16 @@ void relay(const struct call *call, struct reply reply, int status);
 /* connectors.c */
 endpoint list_connectors, create_connector, get_connector, delete_connector;
 endpoint get_config, put_config, patch_config;
-endpoint get_status, get_progress, get_tasks, get_task_status;
+endpoint get_status, get_tasks, get_task_status;
 endpoint restart_connector, restart_task, pause_connector, resume_connector, stop_connector;
 endpoint get_topics, reset_topics;
 endpoint get_offsets, alter_offsets, reset_offsets;
+
+/* Adds the Location header for a new connector. */
+void locate_connector(struct exchange *exchange, const char *name);
+
+/* cluster.c */
+endpoint put_task_configs, fence_zombies, get_progress;
 
 /* plugins.c */
 endpoint list_plugins, get_definitions, validate_config;

@@ -20,7 +20,7 @@ struct rest {
     struct service service;
     struct server *servers; /* Those of `listeners` come first. */
     size_t server_count;
-    const char *worker_id;
+    const char *worker_id, *url;
 };
 
 static cv_status add_servers(struct rest *rest, const cv_config *all, const char *setting,
@@ -40,7 +40,7 @@ static cv_status add_servers(struct rest *rest, const cv_config *all, const char
     return CV_OK;
 }
 
-static const char *choose_worker_id(const struct rest *rest) {
+static void choose_address(struct rest *rest) {
     const struct rest_config *config = &rest->config;
     bool secure = config->advertised_listener.data &&
                   strcasecmp(config->advertised_listener.data, "https") == 0;
@@ -51,7 +51,10 @@ static const char *choose_worker_id(const struct rest *rest) {
     const char *host = config->advertised_host.size ? config->advertised_host.data
                                                     : listener_public_host(rest->arena, listener);
     int port = config->advertised_port ? config->advertised_port : listener->port;
-    return cv_str_format(rest->arena, "%s:%d", host, port).data;
+    rest->worker_id = cv_str_format(rest->arena, "%s:%d", host, port).data;
+    rest->url =
+        cv_str_format(rest->arena, "%s://%s/", listener->secure ? "https" : "http", rest->worker_id)
+            .data;
 }
 
 /* rest.allowed.hosts, and every name that the settings or the machine give this worker. */
@@ -94,7 +97,7 @@ static cv_status configure(struct rest *rest, const cv_config *all, cv_error *er
         .hosts = own_hosts(rest),
         .authenticated = service->users != NULL,
     };
-    rest->worker_id = choose_worker_id(rest);
+    choose_address(rest);
     return CV_OK;
 }
 
@@ -109,6 +112,8 @@ struct rest *rest_open(const struct worker_config *config, cv_error *err) {
 }
 
 const char *rest_worker_id(const struct rest *rest) { return rest->worker_id; }
+
+const char *rest_url(const struct rest *rest) { return rest->url; }
 
 cv_status rest_serve(struct rest *rest, struct herder *herder, cv_error *err) {
     rest->service.herder = herder;

@@ -15,6 +15,8 @@ cv_list rest_login_files(const cv_config *worker, cv_arena *arena);
 struct rest *rest_open(const struct worker_config *config, cv_error *err);
 /* The advertised "host:port". */
 const char *rest_worker_id(const struct rest *rest);
+/* Where other workers reach this one. It ends with a slash. */
+const char *rest_url(const struct rest *rest);
 /* Serves requests on threads of its own. */
 cv_status rest_serve(struct rest *rest, struct herder *herder, cv_error *err);
 /* Waits for requests under way, and frees the server. Accepts NULL. */

@@ -1,6 +1,7 @@
-/* routes.c - the table of endpoints. openapi.json describes the same ones. */
+/* routes.c - the table of endpoints. openapi.json describes all but the two between workers. */
 #include "worker/rest/routes.h"
 #include "worker/rest/endpoints.h"
+#include "worker/rest/forward.h"
 #include <limits.h>
 #include <strings.h>
 
@@ -25,6 +26,8 @@ static const struct route {
     {"PUT", "/connectors/{name}/resume", resume_connector},
     {"PUT", "/connectors/{name}/stop", stop_connector},
     {"GET", "/connectors/{name}/tasks", get_tasks},
+    {"POST", "/connectors/{name}/tasks", put_task_configs},
+    {"PUT", "/connectors/{name}/fence", fence_zombies},
     {"GET", "/connectors/{name}/tasks/{task}/status", get_task_status},
     {"POST", "/connectors/{name}/tasks/{task}/restart", restart_task},
     {"GET", "/connectors/{name}/topics", get_topics},
@@ -42,10 +45,14 @@ static const struct route {
 
 void relay(const struct call *call, struct reply reply, int status) {
     static const int failures[] = {
-        [OUTCOME_INVALID] = 400,  [OUTCOME_FORBIDDEN] = 403, [OUTCOME_NOT_FOUND] = 404,
-        [OUTCOME_CONFLICT] = 409, [OUTCOME_TOO_MANY] = 429,  [OUTCOME_FAILED] = 500,
+        [OUTCOME_INVALID] = 400,     [OUTCOME_FORBIDDEN] = 403, [OUTCOME_NOT_FOUND] = 404,
+        [OUTCOME_CONFLICT] = 409,    [OUTCOME_TOO_MANY] = 429,  [OUTCOME_FAILED] = 500,
+        [OUTCOME_UNAVAILABLE] = 503,
     };
-    if (failures[reply.outcome])
+    if (reply.outcome == OUTCOME_ELSEWHERE)
+        *call->elsewhere =
+            cv_str_copy(call->exchange->arena, cv_cstr(json_string_value(reply.body))).data;
+    else if (failures[reply.outcome])
         reply_error(call->exchange, failures[reply.outcome], "%s", json_string_value(reply.body));
     else
         reply_json(call->exchange, status, status == 204 ? NULL : json_incref(reply.body));
@@ -103,7 +110,18 @@ static void call_endpoint(const struct route *route, const struct call *call) {
     else if (!allows_json(request_header(exchange, "Accept")))
         reply_error(exchange, 406, "HTTP 406 Not Acceptable. Send Accept: application/json.");
     else
-        route->answer(call);
+        answer_or_forward(route->answer, call);
+}
+
+bool routes_is_between_workers(struct exchange *exchange) {
+    struct call call = {.exchange = exchange};
+    if (!url_parse(exchange->arena, cv_cstr(exchange->target), &call.url))
+        return false;
+    for (const struct route *route = routes; route < routes + CV_COUNT(routes); route++)
+        if ((route->answer == put_task_configs || route->answer == fence_zombies) &&
+            strcmp(route->method, exchange->method) == 0 && match_path(route, API_MAIN, &call))
+            return true;
+    return false;
 }
 
 void routes_answer(struct exchange *exchange, unsigned parts, struct herder *herder) {

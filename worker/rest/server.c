@@ -114,7 +114,7 @@ static bool screen(const struct server *server, struct MHD_Connection *connectio
         return true;
     }
     browsers_screen(&service->browsers, exchange);
-    if (service->users && !exchange->status)
+    if (service->users && !exchange->status && !routes_is_between_workers(exchange))
         auth_screen(service->users, exchange);
     const char *length = request_header(exchange, "Content-Length");
     if (!length || strtoull(length, NULL, 10) <= BODY_MAX_BYTES)

@@ -70,5 +70,10 @@ void put_logger(const struct call *call) {
     struct reply changed = {OUTCOME_DONE, log_set_level(call->name, level)};
     herder_share_log_levels(call->herder);
     const char *scope = url_parameter(&call->url, "scope");
-    relay(call, changed, scope && strcasecmp(scope, "cluster") == 0 ? 204 : 200);
+    if (!scope || strcasecmp(scope, "cluster") != 0) {
+        relay(call, changed, 200);
+        return;
+    }
+    json_decref(changed.body);
+    relay(call, herder_set_cluster_level(call->herder, call->name, log_level_name(level)), 204);
 }

@@ -1,6 +1,7 @@
 /* jobs.c - what the supervisor may not do itself, because it runs plugin code or needs Kafka. */
 #include "worker/runner/jobs.h"
 
+#include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/base/log.h"
 #include "worker/base/secrets.h"
@@ -8,8 +9,12 @@
 #include "worker/config/placeholders.h"
 #include "worker/config/validate.h"
 #include "worker/kafka/admin.h"
+#include "worker/kafka/transactions.h"
 #include "worker/runner/offset_jobs.h"
+#include "worker/runner/services.h"
 #include <stdlib.h>
+
+#define FENCE_TIMEOUT_MS 30000
 
 static json_t *discover(struct link *link, json_t *request, cv_error *err) {
     json_t *catalog = json_array(), *library;
@@ -32,7 +37,8 @@ static json_t *prepare(struct link *link, json_t *request, cv_error *err) {
     if (placeholders_resolve_worker(site.catalog, raw, &resolved, err) != CV_OK)
         cv_wrap(err, "%s", file);
     else
-        site.worker = worker = worker_config_new(file, resolved, err);
+        site.worker = worker =
+            worker_config_new(file, resolved, member_flag(request, "distributed"), err);
     if (worker && worker_config_check(&site, err) == CV_OK)
         result =
             json_pack("{soso}", "config", config_to_json(resolved), "secrets", secrets_export());
@@ -76,6 +82,37 @@ static json_t *validate(struct link *link, json_t *request, cv_error *err) {
     return result;
 }
 
+/* librdkafka has no admin call for it, but setting up a producer with the same id does as much. */
+static cv_status fence_one(const struct unit *unit, const cv_config *resolved, int task,
+                           cv_error *err) {
+    struct unit_client settings = unit_client_from(unit, resolved, CV_ADMIN, "worker-adminclient");
+    char *id = transactional_id_of(unit, task);
+    settings.request.transactional_id = id;
+    struct client *producer = client_open(&settings.request, NULL, NULL, err);
+    cv_status status = producer
+                           ? transaction_init(producer, clock_after(FENCE_TIMEOUT_MS), NULL, err)
+                           : err->status;
+    client_close(producer);
+    unit_client_free(&settings);
+    free(id);
+    return status;
+}
+
+static json_t *fence(struct link *link, json_t *request, cv_error *err) {
+    struct unit *unit = unit_new(link, request);
+    cv_config *raw = config_from_json(json_object_get(request, "config")), *resolved = NULL;
+    cv_status status = placeholders_resolve(&link->site, raw, false, &resolved, err);
+    if (status == CV_OK && !cv_config_get(resolved, "admin.override.bootstrap.servers"))
+        cv_config_set(resolved, "admin.override.bootstrap.servers",
+                      cv_config_get(resolved, "producer.override.bootstrap.servers"));
+    for (int task = 0; task < member_integer(request, "count") && status == CV_OK; task++)
+        status = fence_one(unit, resolved, task, err);
+    cv_config_free(resolved);
+    cv_config_free(raw);
+    unit_free(unit);
+    return status == CV_OK ? json_true() : NULL;
+}
+
 void jobs_answer(struct link *link, const char *job, json_t *request) {
     static const struct {
         const char *name;
@@ -88,6 +125,8 @@ void jobs_answer(struct link *link, const char *job, json_t *request) {
         {JOB_VALIDATE, validate},
         {JOB_READ_OFFSETS, offset_job_read},
         {JOB_ALTER_OFFSETS, offset_job_alter},
+        {JOB_STORE_OFFSETS, offset_job_store},
+        {JOB_FENCE, fence},
     };
     cv_error err;
     cv_fail(&err, CV_ERR_FATAL, "could not %s", job);

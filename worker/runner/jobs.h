@@ -4,7 +4,8 @@
 
 /* {"libraries"} gives their catalog. Needs no site. */
 #define JOB_DISCOVER "load plugins"
-/* {"file", "config", "catalog", "connector_files"} gives {"config", "secrets"}. Needs no site. */
+/* {"file", "config", "distributed", "catalog", "connector_files"} gives {"config", "secrets"}.
+ * Needs no site. */
 #define JOB_PREPARE "check the worker's settings"
 /* {"patience_ms"} gives the id of the cluster. */
 #define JOB_REACH "reach Kafka"
@@ -12,11 +13,15 @@
 #define JOB_DEFINE "read a plugin's settings"
 /* {"config", "trusted", "warn"} gives the validation. "warn" has unused keys logged. */
 #define JOB_VALIDATE "validate the configuration"
-/* The next two take the members of a start message, and offsets as {partition: offset}. */
-/* Gives a sink's offsets. */
+/* The rest take the members of a start message. Offsets are {partition: offset}. */
+/* Gives {"sink", "offsets"}: those of a sink's group, or of a source's own topic. */
 #define JOB_READ_OFFSETS "read offsets"
 /* With "offsets" and "reset", gives {"managed"}, and for a source the "offsets" to store. */
 #define JOB_ALTER_OFFSETS "change offsets"
+/* Writes "offsets" to a source's own topic, if it has one. */
+#define JOB_STORE_OFFSETS "store offsets"
+/* Fences the producers of the first "count" tasks. */
+#define JOB_FENCE "fence earlier tasks"
 
 struct link;
 struct json_t;

@@ -6,8 +6,10 @@
 #include "worker/base/waker.h"
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #define ID_SIZE 24
+#define CANCEL_CHECK_MS 100
 
 void link_init(struct link *link, int channel_fd) {
     *link = (struct link){
@@ -26,7 +28,8 @@ void link_send(struct link *link, json_t *message) {
     pthread_mutex_unlock(&link->send_lock);
 }
 
-json_t *link_ask(struct link *link, json_t *message, int64_t timeout_ms, cv_error *err) {
+json_t *link_ask(struct link *link, json_t *message, int64_t timeout_ms, const atomic_bool *cancel,
+                 cv_error *err) {
     char id[ID_SIZE];
     pthread_mutex_lock(&link->answer_lock);
     snprintf(id, sizeof id, "%" PRId64, ++link->last_id);
@@ -38,17 +41,19 @@ json_t *link_ask(struct link *link, json_t *message, int64_t timeout_ms, cv_erro
 
     int64_t deadline = clock_after(timeout_ms);
     pthread_mutex_lock(&link->answer_lock);
-    while (json_is_null(json_object_get(link->answers, id)) &&
-           clock_await(&link->answered, &link->answer_lock, deadline))
-        ;
+    while (json_is_null(json_object_get(link->answers, id)) && !(cancel && *cancel) &&
+           clock_ms() < deadline)
+        clock_await(&link->answered, &link->answer_lock,
+                    MIN(deadline, clock_after(CANCEL_CHECK_MS)));
     json_t *answer = json_incref(json_object_get(link->answers, id));
     json_object_del(link->answers, id);
     pthread_mutex_unlock(&link->answer_lock);
 
     json_t *result = NULL;
     if (json_is_null(answer))
-        cv_fail(err, CV_ERR_RETRY, "the offset store did not answer within %" PRId64 " ms",
-                timeout_ms);
+        cv_fail(err, CV_ERR_RETRY, "%s",
+                cancel && *cancel ? "the task is stopping"
+                                  : "the worker's stores did not answer in time");
     else
         result = answer_result(answer, err);
     json_decref(answer);

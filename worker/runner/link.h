@@ -5,6 +5,7 @@
 #include "worker/config/worker_config.h"
 #include "worker/launcher/channel.h"
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct link {
     struct channel *channel; /* The main thread receives. */
@@ -20,8 +21,10 @@ struct link {
 void link_init(struct link *link, int channel_fd);
 /* Both take the reference to `message`. */
 void link_send(struct link *link, json_t *message);
-/* Waits for the answer, and returns its result. NULL with its error, or with RETRY at the limit. */
-json_t *link_ask(struct link *link, json_t *message, int64_t timeout_ms, cv_error *err);
+/* Waits for the answer, and returns its result. NULL with its error, or with RETRY at the limit
+ * or once `cancel`, which may be NULL, is set. */
+json_t *link_ask(struct link *link, json_t *message, int64_t timeout_ms, const atomic_bool *cancel,
+                 cv_error *err);
 /* For the main thread: hands an answer to whoever waits for it. */
 void link_take_answer(struct link *link, json_t *answer);
 

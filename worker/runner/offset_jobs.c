@@ -6,6 +6,7 @@
 #include "worker/runner/connector.h"
 #include "worker/runner/offset_text.h"
 #include "worker/runner/services.h"
+#include "worker/runner/task_offsets.h"
 
 #define KAFKA_TIMEOUT_MS 20000
 
@@ -64,13 +65,33 @@ static json_t *group_offsets(struct offset_job *job, cv_error *err) {
     return offsets;
 }
 
+static json_t *own_topic_offsets(struct offset_job *job, cv_error *err) {
+    struct task_offsets *offsets = task_offsets_of(job->unit, err);
+    struct offsets *own = offsets ? task_offsets_own(offsets) : NULL;
+    return own ? own->list(own, job->unit->connector) : offsets ? json_object() : NULL;
+}
+
 json_t *offset_job_read(struct link *link, json_t *request, cv_error *err) {
     struct offset_job job;
     json_t *offsets = NULL;
     if (job_open(&job, link, request, err) == CV_OK)
-        offsets = job.admin ? group_offsets(&job, err) : json_null();
+        offsets = job.admin ? group_offsets(&job, err) : own_topic_offsets(&job, err);
+    json_t *result =
+        offsets ? json_pack("{sbso}", "sink", job.admin != NULL, "offsets", offsets) : NULL;
     job_close(&job);
-    return offsets;
+    return result;
+}
+
+json_t *offset_job_store(struct link *link, json_t *request, cv_error *err) {
+    struct offset_job job;
+    struct task_offsets *offsets =
+        job_open(&job, link, request, err) == CV_OK ? task_offsets_of(job.unit, err) : NULL;
+    struct offsets *own = offsets ? task_offsets_own(offsets) : NULL;
+    json_t *changes = json_pack("{sO}", job.unit->connector, json_object_get(request, "offsets"));
+    bool stored = offsets && (!own || own->write(own, changes, err) == CV_OK);
+    json_decref(changes);
+    job_close(&job);
+    return stored ? json_true() : NULL;
 }
 
 /* A whole number from 0 to `most`, which may be written as a string. */

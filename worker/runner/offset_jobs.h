@@ -6,5 +6,6 @@
 
 json_t *offset_job_read(struct link *link, json_t *request, cv_error *err);
 json_t *offset_job_alter(struct link *link, json_t *request, cv_error *err);
+json_t *offset_job_store(struct link *link, json_t *request, cv_error *err);
 
 #endif

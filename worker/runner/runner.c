@@ -14,6 +14,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -34,7 +35,9 @@ struct thread {
 struct runner {
     struct link link;
     struct thread *threads;
-    int64_t progress_at, trim_at;
+    int64_t progress_at, trim_at, lease_until;
+    timer_t dead_mans_switch;
+    bool has_switch;
 };
 
 static void run_unit(void *argument) {
@@ -52,6 +55,7 @@ static void run_unit(void *argument) {
         thread->is_sink = unit_is_sink(unit);
         thread->status = (thread->is_sink ? sink_task_run : source_task_run)(unit, &thread->err);
     }
+    unit_wind_down(unit);
 }
 
 static void *unit_thread(void *argument) {
@@ -108,7 +112,8 @@ static void learn_site(struct site *site, json_t *message) {
     secrets_import(json_object_get(message, "secrets"));
     cv_config *all = config_from_json(json_object_get(message, "worker"));
     cv_error err;
-    site->worker = worker_config_new(member_text(message, "file"), all, &err);
+    site->worker = worker_config_new(member_text(message, "file"), all,
+                                     member_flag(message, "distributed"), &err);
     cv_config_free(all);
     if (!site->worker) {
         log_failure(UNIT_LOGGER, CV_LOG_ERROR, &err);
@@ -118,11 +123,27 @@ static void learn_site(struct site *site, json_t *message) {
     site->connector_files = json_incref(json_object_get(message, "connector_files"));
 }
 
+/* Others may be given our work once the lease has run out. The kernel ends a runner that has not
+ * stopped by then in the usual time, even if this thread is stuck behind a frozen supervisor. */
+static void renew_lease(struct runner *runner, int64_t until) {
+    runner->lease_until = until;
+    struct sigevent kill = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    if (!runner->has_switch && timer_create(CLOCK_MONOTONIC, &kill, &runner->dead_mans_switch) != 0)
+        abort();
+    runner->has_switch = true;
+    int64_t end = MAX(until, clock_ms()) / 1000 +
+                  runner->link.site.worker->task_shutdown_timeout_ms / 1000 + 2;
+    timer_settime(runner->dead_mans_switch, TIMER_ABSTIME,
+                  &(struct itimerspec){.it_value.tv_sec = end}, NULL);
+}
+
 static void obey(struct runner *runner, json_t *message) {
     if (member_is(message, "type", "answer")) {
         link_take_answer(&runner->link, message);
     } else if (member_is(message, "type", "levels")) {
         log_adopt_levels(json_object_get(message, "levels"));
+    } else if (member_is(message, "type", "lease")) {
+        renew_lease(runner, member_integer(message, "until"));
     } else if (member_is(message, "type", "site")) {
         learn_site(&runner->link.site, message);
     } else if (member_is(message, "type", "job")) {
@@ -139,7 +160,7 @@ static void obey(struct runner *runner, json_t *message) {
 
 /* Does what is due, and returns when something next is. */
 static int64_t tend(struct runner *runner) {
-    int64_t now = clock_ms(), next = INT64_MAX;
+    int64_t now = clock_ms(), next = now < runner->lease_until ? runner->lease_until : INT64_MAX;
     bool progress_due = now >= runner->progress_at;
     for (struct thread **at = &runner->threads, *thread; (thread = *at);) {
         if (thread->done) {
@@ -147,6 +168,10 @@ static int64_t tend(struct runner *runner) {
             *at = thread->next;
             finish(thread);
             continue;
+        }
+        if (now >= runner->lease_until && !thread->unit->stopping) {
+            thread->unit->stopping = true;
+            thread->interrupt_at = now;
         }
         if (now >= thread->interrupt_at) {
             thread->interrupt_at = INT64_MAX;
@@ -190,7 +215,8 @@ void runner_main(int channel_fd) {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     crash_report_to(channel_fd);
-    static struct runner runner = {.progress_at = INT64_MAX, .trim_at = INT64_MAX};
+    static struct runner runner = {
+        .progress_at = INT64_MAX, .trim_at = INT64_MAX, .lease_until = INT64_MAX};
     link_init(&runner.link, channel_fd);
     crash_guard(serve, &runner);
 }

@@ -5,7 +5,8 @@
  *
  * To a runner
  *   levels         "levels": those of log.h
- *   site           "file", "worker", "catalog", "connector_files", "secrets"
+ *   site           "file", "worker", "distributed", "catalog", "connector_files", "secrets"
+ *   lease          "until": in a cluster, the clock_ms() at which it stops its units by itself
  *   job            "job", "request": see jobs.h; answered with {"result"} or {"error"}
  *   start          "config", "task_config", "trusted", "paused"
  *   pause, resume, stop
@@ -18,8 +19,9 @@
  *   topic          "topic": one that is in use
  *   progress       "records", "skipped", "lag", "last_progress", "last_error"
  *   ended          "version", and "error" if it failed; always the last
- *   load_offset    "id", "partition"; the result is the offset, or null
+ *   load_offset    "id", "partition", "recent"; the result is {"offset", "key"}
  *   store_offsets  "id", "offsets": {partition: offset}; answered once they are durable
+ *   fence, confirm "id"; answered when an exactly-once task may open its producer, and go on
  *
  * Partitions and offsets are JSON texts inside strings, so that their bytes survive. */
 #ifndef WORKER_RUNNER_RUNNER_H

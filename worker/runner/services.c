@@ -5,10 +5,8 @@
 #include "worker/base/waker.h"
 #include "worker/config/guard.h"
 #include "worker/runner/offset_text.h"
+#include "worker/runner/task_offsets.h"
 #include <stdlib.h>
-
-/* Loading an offset is part of starting, which can wait longer than a commit. */
-#define LOAD_TIMEOUT_MS 60000
 
 static struct unit *unit_of(const cv_task *task) { return task->place.context; }
 
@@ -47,17 +45,17 @@ static const char *serve_inherit(cv_task *task, const char *key, const char *des
 
 static cv_status serve_load_offset(cv_task *task, cv_value partition, cv_arena *arena,
                                    cv_value *offset, cv_error *err) {
-    struct unit *unit = unit_of(task);
+    struct task_offsets *offsets = task_offsets_of(unit_of(task), err);
+    if (!offsets)
+        return err->status;
     struct offset_text *codec = offset_text_new();
-    json_t *key = offset_text_write(codec, partition, err), *stored = NULL;
-    if (key)
-        stored = link_ask(unit->link,
-                          unit_message(unit, "load_offset", json_pack("{so}", "partition", key)),
-                          LOAD_TIMEOUT_MS, err);
+    json_t *key = offset_text_write(codec, partition, err);
+    json_t *stored = key ? task_offsets_load(offsets, json_string_value(key), err) : NULL;
     cv_status status = stored
                            ? offset_text_read(codec, json_string_value(stored), arena, offset, err)
                            : err->status;
     json_decref(stored);
+    json_decref(key);
     offset_text_free(codec);
     return status;
 }
@@ -94,10 +92,18 @@ static struct unit_client settings_over(const struct unit *unit, int role, const
     return settings;
 }
 
-struct unit_client unit_client_settings(const struct unit *unit, int role, const char *purpose) {
+struct unit_client unit_client_from(const struct unit *unit, const cv_config *resolved, int role,
+                                    const char *purpose) {
     const char *prefix = client_override_prefix(role);
-    return settings_over(unit, role, purpose, cv_config_subset(unit->config->resolved, prefix),
-                         prefix);
+    return settings_over(unit, role, purpose, cv_config_subset(resolved, prefix), prefix);
+}
+
+struct unit_client unit_client_settings(const struct unit *unit, int role, const char *purpose) {
+    return unit_client_from(unit, unit->config->resolved, role, purpose);
+}
+
+char *transactional_id_of(const struct unit *unit, int task) {
+    return cv_format("%s-%s-%d", unit->worker->cluster->group.data, unit->connector, task);
 }
 
 void unit_client_free(struct unit_client *settings) {

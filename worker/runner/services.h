@@ -16,10 +16,16 @@ struct unit_client {
 
 /* `purpose` goes into the client.id, as in connector-<purpose>-<connector>-<task>. */
 struct unit_client unit_client_settings(const struct unit *unit, int role, const char *purpose);
+/* The same for a unit that is not configured, since we may lack its classes. */
+struct unit_client unit_client_from(const struct unit *unit, const cv_config *resolved, int role,
+                                    const char *purpose);
 void unit_client_free(struct unit_client *settings);
 /* A client that needs nothing more than those settings. */
 struct client *unit_admin_open(const struct unit *unit, const char *purpose, cv_error *err);
 /* A whole-number Java setting that the worker applies itself. */
 int64_t unit_client_number(const struct unit_client *settings, const char *key, int64_t fallback);
+
+/* Java's name for the producer of one of the connector's tasks. Free it. */
+char *transactional_id_of(const struct unit *unit, int task);
 
 #endif

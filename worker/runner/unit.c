@@ -6,6 +6,7 @@
 #include "worker/base/waker.h"
 #include "worker/config/placeholders.h"
 #include "worker/runner/services.h"
+#include "worker/runner/task_offsets.h"
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -28,7 +29,13 @@ struct unit *unit_new(struct link *link, json_t *order) {
     return unit;
 }
 
+void unit_wind_down(struct unit *unit) {
+    task_offsets_free(unit->offsets);
+    unit->offsets = NULL;
+}
+
 void unit_free(struct unit *unit) {
+    unit_wind_down(unit);
     if (unit->config)
         connector_config_free(unit->config);
     json_decref(unit->order);

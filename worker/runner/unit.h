@@ -19,6 +19,7 @@ struct unit {
     int32_t number; /* CV_NONE for the connector's instance. */
     bool trusted;
     struct connector_config *config; /* From unit_configure. */
+    struct task_offsets *offsets;    /* From task_offsets_of. */
 
     /* What its plugins may call. Each kind adds its own, which find their state in `owner`. */
     struct cvh_services services;
@@ -42,6 +43,8 @@ struct unit {
 };
 
 struct unit *unit_new(struct link *link, json_t *order);
+/* Closes what may take time to close. For the unit's own thread. */
+void unit_wind_down(struct unit *unit);
 void unit_free(struct unit *unit);
 /* Resolves the connector's configuration, and loads the plugins that it names. */
 cv_status unit_configure(struct unit *unit, cv_error *err);

@@ -15,7 +15,7 @@ struct ticket {
 };
 
 struct offset_desk {
-    struct offset_store *store;
+    struct offsets *store;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -25,45 +25,58 @@ struct offset_desk {
 
 static bool is_write(const json_t *request) { return member_is(request, "type", "store_offsets"); }
 
-static json_t *read_result(struct offset_store *store, const json_t *request) {
-    const char *connector = member_text(request, "connector");
-    if (member_is(request, "type", "load_offset")) {
-        const char *offset = offset_store_get(store, connector, member_text(request, "partition"));
-        return offset ? json_string(offset) : json_null();
-    }
-    json_t *pairs = offset_store_list(store, connector), *offsets = json_object(), *pair;
-    size_t i;
-    json_array_foreach(pairs, i, pair) {
-        json_object_set(offsets, json_string_value(json_array_get(pair, 0)),
-                        json_array_get(pair, 1));
-    }
-    json_decref(pairs);
-    return offsets;
+static json_t *answer_of(cv_status status, const cv_error *err, json_t *result) {
+    if (status == CV_OK)
+        return json_pack("{so}", "result", result);
+    json_decref(result);
+    return json_pack("{so}", "error", error_to_json(err));
 }
 
-/* Reads come after the flush, so they see nothing that is not durable. */
-static void serve(struct offset_store *store, const struct ticket *tickets, size_t count) {
-    bool wrote = false;
-    for (size_t i = 0; i < count; i++) {
-        const char *partition;
-        json_t *request = tickets[i].request, *offset;
-        wrote |= is_write(request);
-        json_object_foreach(json_object_get(request, "offsets"), partition, offset) {
-            offset_store_set(store, member_text(request, "connector"), partition,
-                             json_string_value(offset));
-        }
-    }
+static void add_changes(json_t *changes, const json_t *request) {
+    const char *connector = member_text(request, "connector");
+    if (!json_object_get(changes, connector))
+        json_object_set_new(changes, connector, json_object());
+    json_object_update(json_object_get(changes, connector), json_object_get(request, "offsets"));
+}
+
+static void serve_writes(struct offsets *store, const struct ticket *tickets, size_t count) {
+    json_t *changes = json_object();
+    for (size_t i = 0; i < count; i++)
+        if (is_write(tickets[i].request))
+            add_changes(changes, tickets[i].request);
     cv_error err;
-    cv_status flushed = wrote ? offset_store_flush(store, &err) : CV_OK;
+    cv_status status = json_object_size(changes) > 0 ? store->write(store, changes, &err) : CV_OK;
+    json_decref(changes);
+    for (size_t i = 0; i < count; i++)
+        if (is_write(tickets[i].request))
+            tickets[i].done(tickets[i].context, tickets[i].request,
+                            answer_of(status, &err, json_null()));
+}
+
+static void serve_reads(struct offsets *store, const struct ticket *tickets, size_t count) {
+    bool stale = false;
+    for (size_t i = 0; i < count; i++)
+        stale |= !is_write(tickets[i].request) && !member_flag(tickets[i].request, "recent");
+    cv_error err;
+    cv_status status = stale && store->refresh ? store->refresh(store, &err) : CV_OK;
     for (size_t i = 0; i < count; i++) {
-        json_t *request = tickets[i].request;
-        json_t *answer = !is_write(request)
-                             ? json_pack("{so}", "result", read_result(store, request))
-                         : flushed == CV_OK ? json_pack("{sn}", "result")
-                                            : json_pack("{so}", "error", error_to_json(&err));
-        tickets[i].done(tickets[i].context, request, answer);
-        json_decref(request);
+        const json_t *request = tickets[i].request;
+        const char *connector = member_text(request, "connector"),
+                   *partition = member_text(request, "partition");
+        if (!is_write(request))
+            tickets[i].done(tickets[i].context, request,
+                            answer_of(status, &err,
+                                      partition ? store->get(store, connector, partition)
+                                                : store->list(store, connector)));
     }
+}
+
+/* Reads come last, so that they see what was written before them. */
+static void serve(struct offsets *store, const struct ticket *tickets, size_t count) {
+    serve_writes(store, tickets, count);
+    serve_reads(store, tickets, count);
+    for (size_t i = 0; i < count; i++)
+        json_decref(tickets[i].request);
 }
 
 static void *desk_thread(void *argument) {
@@ -83,7 +96,7 @@ static void *desk_thread(void *argument) {
     }
 }
 
-struct offset_desk *offset_desk_open(struct offset_store *store) {
+struct offset_desk *offset_desk_open(struct offsets *store) {
     struct offset_desk *desk = cv_alloc(1, sizeof *desk);
     *desk = (struct offset_desk){
         .store = store, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
@@ -92,13 +105,18 @@ struct offset_desk *offset_desk_open(struct offset_store *store) {
     return desk;
 }
 
+void offset_desk_interrupt(struct offset_desk *desk) {
+    if (desk->store->interrupt)
+        desk->store->interrupt(desk->store);
+}
+
 void offset_desk_close(struct offset_desk *desk) {
     pthread_mutex_lock(&desk->lock);
     desk->closing = true;
     pthread_cond_signal(&desk->changed);
     pthread_mutex_unlock(&desk->lock);
     pthread_join(desk->thread, NULL);
-    offset_store_close(desk->store);
+    desk->store->close(desk->store);
     free(desk);
 }
 

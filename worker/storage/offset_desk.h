@@ -6,7 +6,7 @@
 #ifndef WORKER_STORAGE_OFFSET_DESK_H
 #define WORKER_STORAGE_OFFSET_DESK_H
 
-#include "worker/storage/offset_store.h"
+#include "worker/storage/offsets.h"
 
 struct offset_desk;
 
@@ -14,7 +14,9 @@ struct offset_desk;
 typedef void offset_answer_fn(void *context, const json_t *request, json_t *answer);
 
 /* Takes over the store. */
-struct offset_desk *offset_desk_open(struct offset_store *store);
+struct offset_desk *offset_desk_open(struct offsets *store);
+/* Makes requests that wait for Kafka fail soon. */
+void offset_desk_interrupt(struct offset_desk *desk);
 /* Serves what is waiting first. */
 void offset_desk_close(struct offset_desk *desk);
 

@@ -3,7 +3,8 @@
 
 #include "worker/storage/locked_file.h"
 #include "worker/storage/offset_file.h"
-#include <culvert/json.h>
+#include "worker/storage/offset_texts.h"
+#include <culvert/memory.h>
 #include <stdlib.h>
 
 #define MAX_FILE_SIZE ((size_t)1 << 30)
@@ -28,34 +29,8 @@ struct offset_store {
     bool dirty;
 };
 
-/* The same text for all spellings of one key. */
-static char *identity_of(const char *key) {
-    json_t *parsed = json_loads(key, JSON_ALLOW_NUL, NULL);
-    char *sorted = parsed ? json_dumps(parsed, JSON_COMPACT | JSON_SORT_KEYS) : NULL;
-    json_decref(parsed);
-    return sorted ? sorted : cv_strdup(cv_cstr(key));
-}
-
-static char *key_of(const char *connector, const char *partition) {
-    cv_buffer key = {0};
-    cv_buffer_add_byte(&key, '[');
-    cv_json_write_string(&key, cv_cstr(connector));
-    cv_buffer_printf(&key, ",%s]", partition);
-    cv_buffer_cstr(&key);
-    return key.data;
-}
-
-/* The text after the connector's name in a well-formed key. */
-static cv_str partition_in(const char *key) {
-    const char *at = strchr(key, '"') + 1;
-    while (*at != '"')
-        at += *at == '\\' ? 2 : 1;
-    at = strchr(at, ',') + 1;
-    return cv_str_trim(cv_str_of(at, strrchr(key, ']') - at));
-}
-
 static struct entry *find(const struct offset_store *store, const char *key) {
-    char *identity = identity_of(key);
+    char *identity = offset_identity_of(key);
     struct entry *entry = cv_cache_get(store->by_content, cv_cstr(identity));
     free(identity);
     return entry;
@@ -69,8 +44,8 @@ static struct entry *add_entry(struct offset_store *store, cv_str key, const cha
     store->count++;
     if (connector) {
         entry->connector = cv_strdup(cv_cstr(connector));
-        entry->partition = partition_in(entry->key);
-        char *identity = identity_of(entry->key);
+        entry->partition = offset_key_partition(entry->key);
+        char *identity = offset_identity_of(entry->key);
         entry->twin = cv_cache_get(store->by_content, cv_cstr(identity));
         cv_cache_put(store->by_content, cv_cstr(identity), entry);
         free(identity);
@@ -170,7 +145,7 @@ json_t *offset_store_list(const struct offset_store *store, const char *connecto
 
 const char *offset_store_get(const struct offset_store *store, const char *connector,
                              const char *partition) {
-    char *key = key_of(connector, partition);
+    char *key = offset_key_of(connector, partition);
     const struct entry *entry = with_offset(find(store, key));
     free(key);
     return entry ? entry->offset : NULL;
@@ -178,7 +153,7 @@ const char *offset_store_get(const struct offset_store *store, const char *conne
 
 void offset_store_set(struct offset_store *store, const char *connector, const char *partition,
                       const char *offset) {
-    char *key = key_of(connector, partition);
+    char *key = offset_key_of(connector, partition);
     char *copy = cv_strdup(cv_cstr(offset)); /* It may be the very text that this replaces. */
     struct entry *entry = find(store, key);
     if (!entry && copy)

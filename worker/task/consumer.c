@@ -8,6 +8,7 @@
 #include "worker/task/outage.h"
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -47,12 +48,23 @@ static void on_rebalance(rd_kafka_t *kafka, rd_kafka_resp_err_t event,
 
 static void prepare(rd_kafka_conf_t *conf) { rd_kafka_conf_set_rebalance_cb(conf, on_rebalance); }
 
+/* Otherwise a dead worker's task would be replaced long before its partitions were free. */
+static void follow_cluster_timing(const struct worker_config *worker, cv_config *defaults) {
+    char text[16];
+    snprintf(text, sizeof text, "%d", worker->cluster->session_ms);
+    cv_config_set(defaults, "session.timeout.ms", text);
+    snprintf(text, sizeof text, "%d", worker->cluster->heartbeat_ms);
+    cv_config_set(defaults, "heartbeat.interval.ms", text);
+}
+
 cv_status consumer_open(struct consumer *consumer, struct unit *unit, cv_error *err) {
     *consumer =
         (struct consumer){.unit = unit, .ready = waker_new(), .by_name = cv_cache_new(0, NULL)};
     struct unit_client settings = unit_client_settings(unit, CV_CONSUMER, "consumer");
     if (unit->config->topics_regex.size > 0) /* A topic that is deleted should stay deleted. */
         cv_config_set(settings.defaults, "allow.auto.create.topics", "false");
+    if (unit->worker->cluster)
+        follow_cluster_timing(unit->worker, settings.defaults);
     int64_t records = unit_client_number(&settings, "max.poll.records", DEFAULT_POLL_RECORDS);
     consumer->poll_records = (size_t)MIN(MAX(records, 1), MOST_POLL_RECORDS);
     int64_t period = unit_client_number(&settings, "metadata.max.age.ms", DEFAULT_TOPIC_LOOK_MS);

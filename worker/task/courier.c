@@ -1,10 +1,12 @@
-/* courier.c - takes parcels from a source task to Kafka, and their offsets to the supervisor. */
+/* courier.c - takes parcels from a source task to Kafka, and commits their offsets. */
 #include "worker/task/courier.h"
 
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
 #include "worker/runner/crash.h"
+#include "worker/runner/task_offsets.h"
+#include "worker/task/exactly_once.h"
 #include "worker/task/outage.h"
 #include "worker/task/tolerance.h"
 #include <stdlib.h>
@@ -20,20 +22,22 @@ struct load {
     struct parcel parcel;
     json_t *offsets; /* NULL while the load is empty. */
     int64_t leaves_at;
-    bool then_commit;
+    enum cvh_ending ending;
 };
 
 struct courier {
     struct unit *unit;
     struct producer *producer;
     pthread_t thread;
-    bool acknowledging;
+    bool acknowledging, transactional;
 
     /* The courier's own. */
     struct load flying;
+    struct exactly_once transactions;
     struct tolerance tolerance;
     json_t *delivered; /* Offsets that are not committed yet. */
-    int64_t commit_at;
+    cv_buffer acks;    /* That the plugin may not be told yet. */
+    int64_t commit_at; /* INT64_MAX while there is nothing to commit. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t changed;
@@ -45,38 +49,57 @@ struct courier {
 };
 
 static bool is_full(const struct load *load) {
-    return load->parcel.bytes >= FULL_BYTES || load->parcel.count >= FULL_LETTERS;
+    return load->parcel.bytes >= FULL_BYTES || load->parcel.count >= FULL_LETTERS ||
+           load->ending != CVH_GO_ON;
 }
 
-static void commit(struct courier *courier) {
-    struct unit *unit = courier->unit;
-    courier->commit_at =
-        clock_after(MAX(unit->worker->offset_flush_interval_ms, SHORTEST_INTERVAL_MS));
-    if (json_object_size(courier->delivered) == 0)
+/* How long after a delivery its commit is due. */
+static int64_t commit_delay_ms(const struct courier *courier) {
+    const struct unit *unit = courier->unit;
+    if (!courier->transactional)
+        return MAX(unit->worker->offset_flush_interval_ms, SHORTEST_INTERVAL_MS);
+    if (unit->config->boundary == BOUNDARY_INTERVAL) /* By default both are a minute. */
+        return MIN(unit->config->boundary_interval_ms,
+                   producer_limits(courier->producer)->transaction_ms / 4 * 3);
+    return unit->config->boundary == BOUNDARY_POLL ? 0 : INT64_MAX;
+}
+
+/* Passes on the acks so far, and with `committed` the offsets too. */
+static void announce(struct courier *courier, bool committed) {
+    committed &= json_object_size(courier->delivered) > 0;
+    if (!committed && courier->acks.size == 0)
         return;
+    pthread_mutex_lock(&courier->lock);
+    cv_buffer_add(&courier->news.acks, cv_buffer_str(&courier->acks));
+    if (committed && !courier->news.committed)
+        courier->news.committed = json_object();
+    if (committed)
+        json_object_update(courier->news.committed, courier->delivered);
+    pthread_mutex_unlock(&courier->lock);
+    courier->acks.size = 0;
+    if (committed)
+        json_object_clear(courier->delivered);
+    waker_signal(courier->unit->waker);
+}
+
+/* Offsets that cannot be stored now are tried again: at worst their records are sent twice. */
+static void store_offsets(struct courier *courier) {
     cv_error err;
-    json_t *request =
-        unit_message(unit, "store_offsets", json_pack("{sO}", "offsets", courier->delivered));
-    json_t *stored = link_ask(unit->link, request, unit->worker->offset_flush_timeout_ms, &err);
-    if (!stored) {
-        cv_wrap(&err, "Could not commit offsets");
-        outage_note(unit, &err);
+    courier->commit_at = INT64_MAX;
+    if (json_object_size(courier->delivered) == 0 ||
+        task_offsets_store(courier->unit->offsets, courier->delivered, &err) == CV_OK) {
+        announce(courier, true);
         return;
     }
-    json_decref(stored);
-    pthread_mutex_lock(&courier->lock);
-    if (!courier->news.committed)
-        courier->news.committed = json_object();
-    json_object_update(courier->news.committed, courier->delivered);
-    pthread_mutex_unlock(&courier->lock);
-    json_object_clear(courier->delivered);
-    waker_signal(unit->waker);
+    cv_wrap(&err, "Could not commit offsets");
+    outage_note(courier->unit, &err);
+    courier->commit_at = clock_after(commit_delay_ms(courier));
 }
 
 static bool keep_waiting(void *context) {
     struct courier *courier = context;
-    if (clock_ms() >= courier->commit_at)
-        commit(courier);
+    if (!courier->transactional && clock_ms() >= courier->commit_at)
+        store_offsets(courier);
     pthread_mutex_lock(&courier->lock);
     bool patient = clock_ms() < courier->finish_by;
     pthread_mutex_unlock(&courier->lock);
@@ -87,43 +110,60 @@ static cv_status refused(void *context, cv_error *err) {
     return tolerance_judge(&((struct courier *)context)->tolerance, err);
 }
 
-static void acknowledge(struct courier *courier, const struct parcel *parcel) {
-    pthread_mutex_lock(&courier->lock);
-    for (size_t i = 0; i < parcel->count; i++) {
-        const struct letter *letter = &parcel->letters[i];
-        cv_ack ack = {letter->token, letter->partition, letter->offset};
-        cv_buffer_add(&courier->news.acks, cv_str_of(&ack, sizeof ack));
+static cv_status commit(struct courier *courier, bool keep, cv_error *err) {
+    if (!courier->transactional) {
+        store_offsets(courier);
+        return CV_OK;
     }
-    pthread_mutex_unlock(&courier->lock);
-    waker_signal(courier->unit->waker);
+    struct delivery_hooks hooks = {keep_waiting, refused, courier};
+    courier->commit_at = INT64_MAX;
+    if (exactly_once_commit(&courier->transactions, keep, courier->delivered, &hooks, err) != CV_OK)
+        return err->status;
+    cv_ack *acks = (cv_ack *)courier->acks.data;
+    for (size_t i = 0; !keep && i < courier->acks.size / sizeof *acks; i++)
+        acks[i] = (cv_ack){acks[i].token, CV_NONE, CV_NONE};
+    announce(courier, true);
+    return CV_OK;
+}
+
+static void take_stock(struct courier *courier, const struct parcel *parcel) {
+    size_t arrived = 0;
+    for (const struct letter *letter = parcel->letters; letter < parcel->letters + parcel->count;
+         letter++) {
+        arrived += letter->partition != CV_NONE;
+        if (courier->acknowledging)
+            cv_buffer_add(&courier->acks,
+                          cv_str_of(&(cv_ack){letter->token, letter->partition, letter->offset},
+                                    sizeof(cv_ack)));
+    }
+    unit_count(courier->unit, arrived, 0);
+    if (!courier->transactional)
+        announce(courier, false);
 }
 
 static cv_status deliver(struct courier *courier, cv_error *err) {
     struct load *load = &courier->flying;
     struct delivery_hooks hooks = {keep_waiting, refused, courier};
-    if (producer_deliver(courier->producer, &load->parcel, &hooks, err) != CV_OK)
+    int64_t commit_at = clock_after(commit_delay_ms(courier));
+    if ((courier->transactional && load->parcel.bytes > 0 &&
+         exactly_once_begin(&courier->transactions, err) != CV_OK) ||
+        producer_deliver(courier->producer, &load->parcel, &hooks, err) != CV_OK)
         return err->status;
-    size_t arrived = 0;
-    for (size_t i = 0; i < load->parcel.count; i++)
-        arrived += load->parcel.letters[i].partition != CV_NONE;
-    unit_count(courier->unit, arrived, 0);
-    if (courier->acknowledging && load->parcel.count > 0)
-        acknowledge(courier, &load->parcel);
+    take_stock(courier, &load->parcel);
     json_object_update_new(courier->delivered, load->offsets);
-    if (load->then_commit)
-        courier->commit_at = 0;
+    courier->commit_at = MIN(courier->commit_at, commit_at);
+    enum cvh_ending ending = load->ending;
     parcel_reset(&load->parcel);
     *load = (struct load){.parcel = load->parcel};
-    return CV_OK;
+    return ending == CVH_GO_ON ? CV_OK : commit(courier, ending == CVH_COMMIT, err);
 }
 
 /* Waits until a load is due, and takes it, or until a commit is. False when the work is over. */
 static bool await_work(struct courier *courier) {
     pthread_mutex_lock(&courier->lock);
     struct load *filling = &courier->filling;
-    int64_t commit_at = json_object_size(courier->delivered) ? courier->commit_at : INT64_MAX;
     while (courier->finish_by == INT64_MAX && !is_full(filling)) {
-        int64_t due = MIN(commit_at, filling->offsets ? filling->leaves_at : INT64_MAX);
+        int64_t due = MIN(courier->commit_at, filling->offsets ? filling->leaves_at : INT64_MAX);
         if (clock_ms() >= due)
             break;
         clock_await(&courier->changed, &courier->lock, due);
@@ -139,6 +179,10 @@ static bool await_work(struct courier *courier) {
     return goes_on;
 }
 
+static bool plugin_sets_boundaries(const struct courier *courier) {
+    return courier->transactional && courier->unit->config->boundary == BOUNDARY_CONNECTOR;
+}
+
 static void run(void *argument) {
     struct courier *courier = argument;
     log_set_context(courier->unit->connector, courier->unit->number);
@@ -147,10 +191,14 @@ static void run(void *argument) {
     while (status == CV_OK && await_work(courier)) {
         if (courier->flying.offsets)
             status = deliver(courier, &err);
-        if (clock_ms() >= courier->commit_at)
-            commit(courier);
+        if (status == CV_OK && clock_ms() >= courier->commit_at)
+            status = commit(courier, true, &err);
     }
-    commit(courier);
+    if (!courier->transactional)
+        store_offsets(courier);
+    else if (status == CV_OK && !plugin_sets_boundaries(courier))
+        status = commit(courier, true, &err);
+    exactly_once_abandon(&courier->transactions);
     if (status != CV_OK) {
         pthread_mutex_lock(&courier->lock);
         courier->failure = err;
@@ -164,26 +212,39 @@ static void *courier_thread(void *courier) {
     return NULL;
 }
 
-struct courier *courier_start(struct unit *unit, struct producer *producer, bool acknowledging,
-                              cv_error *err) {
+static cv_status open_producer(struct courier *courier, cv_error *err) {
+    if (courier->transactional) {
+        cv_status status = exactly_once_open(&courier->transactions, courier->unit, err);
+        courier->producer = courier->transactions.producer;
+        return status;
+    }
+    courier->producer = producer_open(courier->unit, "producer", NULL, err);
+    return courier->producer && task_offsets_of(courier->unit, err) ? CV_OK : err->status;
+}
+
+struct courier *courier_start(struct unit *unit, bool acknowledging, cv_error *err) {
     struct courier *courier = cv_alloc(1, sizeof *courier);
     *courier = (struct courier){
         .unit = unit,
-        .producer = producer,
         .acknowledging = acknowledging,
+        .transactional = worker_is_exactly_once(unit->worker),
         .tolerance = {.unit = unit},
         .delivered = json_object(),
-        .commit_at = clock_after(unit->worker->offset_flush_interval_ms),
+        .commit_at = INT64_MAX,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .finish_by = INT64_MAX,
     };
-    if (pthread_create(&courier->thread, NULL, courier_thread, courier) == 0)
-        return courier;
-    cv_fail(err, CV_ERR_RETRY, "could not start a thread");
+    if (open_producer(courier, err) == CV_OK) {
+        if (pthread_create(&courier->thread, NULL, courier_thread, courier) == 0)
+            return courier;
+        cv_fail(err, CV_ERR_RETRY, "could not start a thread");
+    }
     courier_free(courier);
     return NULL;
 }
+
+struct producer *courier_producer(const struct courier *courier) { return courier->producer; }
 
 void courier_finish(struct courier *courier) {
     /* Part of the time that a stop may take is kept for the commit. */
@@ -199,12 +260,14 @@ void courier_finish(struct courier *courier) {
 
 void courier_free(struct courier *courier) {
     producer_close(courier->producer);
+    parcel_free(&courier->transactions.parcel);
     parcel_free(&courier->flying.parcel);
     parcel_free(&courier->filling.parcel);
     json_decref(courier->flying.offsets);
     json_decref(courier->filling.offsets);
     json_decref(courier->delivered);
     json_decref(courier->news.committed);
+    cv_buffer_free(&courier->acks);
     cv_buffer_free(&courier->news.acks);
     free(courier);
 }
@@ -221,7 +284,7 @@ struct parcel *courier_begin_adding(struct courier *courier) {
     return &courier->filling.parcel;
 }
 
-void courier_end_adding(struct courier *courier, json_t *offsets) {
+void courier_end_adding(struct courier *courier, json_t *offsets, enum cvh_ending ending) {
     struct load *filling = &courier->filling;
     bool is_first = !filling->offsets;
     if (is_first) {
@@ -230,16 +293,18 @@ void courier_end_adding(struct courier *courier, json_t *offsets) {
     } else {
         json_object_update_new(filling->offsets, offsets);
     }
-    bool is_news = is_first || is_full(filling) || filling->then_commit;
+    filling->ending = ending;
+    bool is_news = is_first || is_full(filling);
     pthread_mutex_unlock(&courier->lock);
     if (is_news)
         pthread_cond_signal(&courier->changed);
 }
 
 void courier_request_commit(struct courier *courier) {
+    if (plugin_sets_boundaries(courier))
+        return;
     courier_begin_adding(courier);
-    courier->filling.then_commit = true;
-    courier_end_adding(courier, json_object());
+    courier_end_adding(courier, json_object(), CVH_COMMIT);
 }
 
 cv_status courier_collect(struct courier *courier, struct courier_news *news, cv_error *err) {

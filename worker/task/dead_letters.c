@@ -35,10 +35,10 @@ cv_status dead_letters_open(struct dead_letters *queue, struct unit *unit, cv_er
         return CV_OK;
     if (create_topic(unit, err) != CV_OK)
         return err->status;
-    queue->producer = producer_open(unit, "dlq-producer", false, err);
+    queue->producer = producer_open(unit, "dlq-producer", NULL, err);
     if (queue->producer)
-        queue->destination =
-            producer_add_topic(queue->producer, unit->config->dead_letter_topic.data, err);
+        queue->destination = producer_add_topic(
+            queue->producer, unit->config->dead_letter_topic.data, TOPIC_OF_DEAD_LETTERS, err);
     return queue->destination ? CV_OK : err->status;
 }
 

@@ -17,10 +17,10 @@ cv_status dispatch_open(struct dispatch *dispatch, struct unit *unit, bool ackno
     if (unit->worker->topic_creation &&
         topic_rules_new(unit->config->resolved, &dispatch->rules, err) != CV_OK)
         return err->status;
-    dispatch->producer = producer_open(unit, "producer", true, err);
-    if (dispatch->producer)
-        dispatch->courier = courier_start(unit, dispatch->producer, acknowledging, err);
-    return dispatch->courier ? CV_OK : err->status;
+    if (!(dispatch->courier = courier_start(unit, acknowledging, err)))
+        return err->status;
+    dispatch->producer = courier_producer(dispatch->courier);
+    return CV_OK;
 }
 
 void dispatch_close(struct dispatch *dispatch) {
@@ -60,7 +60,7 @@ static struct destination *open_topic(struct dispatch *dispatch, cv_arena *arena
     const char *name = cv_str_copy(arena, topic).data;
     if (dispatch->rules && create_topic(dispatch, name, err) != CV_OK)
         return NULL;
-    return producer_add_topic(dispatch->producer, name, err);
+    return producer_add_topic(dispatch->producer, name, TOPIC_OF_RECORDS, err);
 }
 
 static void check_record(cv_record *record, size_t most_bytes) {
@@ -102,22 +102,33 @@ static bool moves_offset(const struct chain *chain, const cv_record *record, siz
     return record->fate == CVH_LIVE || (chain->blame && chain->blame[index] == &producing);
 }
 
+/* A run of a batch's records that go in one piece. */
+struct slice {
+    size_t start, end;
+    bool is_last;
+    enum cvh_ending ending;
+};
+
 /* Only each partition's last offset matters, so this goes backwards, and passes over the partition
  * values that it has met. */
 static cv_status gather_offsets(struct dispatch *dispatch, const struct chain *chain,
-                                const cv_batch *batch, json_t *offsets, cv_error *err) {
-    const cv_value *seen[SEEN_SLOTS] = {NULL};
+                                const cv_batch *batch, struct slice slice, json_t *offsets,
+                                cv_error *err) {
+    const cv_value *seen[SEEN_SLOTS] = {NULL}, *last = NULL;
     json_t *one = json_object();
     cv_value room[4];
     cv_status status = CV_OK;
-    for (size_t i = chain->end; i-- > 0 && status == CV_OK;) {
+    for (size_t i = slice.end; i-- > slice.start && status == CV_OK;) {
         cv_offset offset;
         if (!moves_offset(chain, batch->records[i], i) ||
             !offset_of_record(batch->records[i], dispatch->unit->number, room, &offset))
             continue;
         const cv_value *identity = offset.partition.size ? offset.partition.as.items : NULL;
+        if (identity && identity == last)
+            continue;
         const cv_value **slot =
             &seen[cv_str_hash(cv_str_of(&identity, sizeof(void *))) % SEEN_SLOTS];
+        last = identity;
         if (identity && *slot == identity)
             continue;
         *slot = identity;
@@ -126,10 +137,47 @@ static cv_status gather_offsets(struct dispatch *dispatch, const struct chain *c
         json_object_clear(one);
     }
     json_decref(one);
-    if (chain->end == batch->record_count)
-        for (size_t i = 0; i < batch->advance_count && status == CV_OK; i++)
-            status = offset_text_put(dispatch->codec, batch->advances[i], offsets, err);
+    for (size_t i = 0; slice.is_last && chain->end == batch->record_count &&
+                       i < batch->advance_count && status == CV_OK;
+         i++)
+        status = offset_text_put(dispatch->codec, batch->advances[i], offsets, err);
     return status;
+}
+
+/* All that is left, or as far as the plugin's next transaction boundary. */
+static struct slice next_slice(const struct dispatch *dispatch, const struct chain *chain,
+                               const cv_batch *batch, size_t start) {
+    const struct unit *unit = dispatch->unit;
+    if (!worker_is_exactly_once(unit->worker) || unit->config->boundary != BOUNDARY_CONNECTOR)
+        return (struct slice){start, chain->end, true, CVH_GO_ON};
+    for (size_t i = start; i < chain->end; i++)
+        if (batch->records[i]->ending != CVH_GO_ON)
+            return (struct slice){start, i + 1, i + 1 == chain->end, batch->records[i]->ending};
+    return (struct slice){start, chain->end, true,
+                          chain->end == batch->record_count ? batch->ending : CVH_GO_ON};
+}
+
+static cv_status send_slice(struct dispatch *dispatch, const struct chain *chain,
+                            const cv_batch *batch, struct slice slice,
+                            struct destination *const *destinations, cv_error *err) {
+    json_t *offsets = json_object();
+    if (gather_offsets(dispatch, chain, batch, slice, offsets, err) != CV_OK) {
+        json_decref(offsets);
+        return err->status;
+    }
+    struct parcel *parcel = courier_begin_adding(dispatch->courier);
+    for (size_t i = slice.start; i < slice.end; i++)
+        if (destinations[i] || dispatch->acknowledging)
+            parcel_add(parcel, destinations[i], batch->records[i]);
+    courier_end_adding(dispatch->courier, offsets, slice.ending);
+    return CV_OK;
+}
+
+/* False when the task is ending, so that the rest of the batch is left for the next one to poll. */
+static bool await_room(struct dispatch *dispatch) {
+    while (!dispatch->unit->interrupted && !courier_has_room(dispatch->courier))
+        unit_wait(dispatch->unit, -1, -1);
+    return !dispatch->unit->interrupted;
 }
 
 cv_status dispatch_batch(struct dispatch *dispatch, struct chain *chain, cv_batch *batch,
@@ -139,19 +187,17 @@ cv_status dispatch_batch(struct dispatch *dispatch, struct chain *chain, cv_batc
         if (batch->records[i]->fate == CVH_LIVE)
             check_record(batch->records[i], most_bytes);
     chain_blame(chain, batch, &producing);
+    /* A plugin may count on a poll's records being committed together. */
+    if (chain->end < batch->record_count && worker_is_exactly_once(dispatch->unit->worker))
+        return CV_OK;
 
     struct destination **destinations =
         cv_arena_zero(batch->arena, chain->end, sizeof(struct destination *));
-    json_t *offsets = json_object();
-    if (route(dispatch, chain, batch, destinations, err) != CV_OK ||
-        gather_offsets(dispatch, chain, batch, offsets, err) != CV_OK) {
-        json_decref(offsets);
-        return err->status;
+    cv_status status = route(dispatch, chain, batch, destinations, err);
+    for (struct slice slice = {0};
+         status == CV_OK && !slice.is_last && (slice.end == 0 || await_room(dispatch));) {
+        slice = next_slice(dispatch, chain, batch, slice.end);
+        status = send_slice(dispatch, chain, batch, slice, destinations, err);
     }
-    struct parcel *parcel = courier_begin_adding(dispatch->courier);
-    for (size_t i = 0; i < chain->end; i++)
-        if (destinations[i] || dispatch->acknowledging)
-            parcel_add(parcel, destinations[i], batch->records[i]);
-    courier_end_adding(dispatch->courier, offsets);
-    return CV_OK;
+    return status;
 }

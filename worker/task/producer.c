@@ -16,6 +16,7 @@
 struct destination {
     rd_kafka_topic_t *handle;
     char *name;
+    enum topic_use use;
     bool proven;    /* A record has arrived, so its partitions are known. */
     uint64_t round; /* The last that it was part of. */
     int topics_round;
@@ -26,7 +27,7 @@ struct producer {
     struct client *client;
     struct producer_limits limits;
     size_t batch_records;
-    bool tracked;
+    bool transactional;
     cv_cache *destinations;
 
     uint64_t round;
@@ -71,12 +72,15 @@ static void destination_free(void *entry) {
     free(destination);
 }
 
-struct producer *producer_open(struct unit *unit, const char *purpose, bool tracked,
+struct producer *producer_open(struct unit *unit, const char *purpose, const char *transactional_id,
                                cv_error *err) {
     struct producer *producer = cv_alloc(1, sizeof *producer);
-    *producer = (struct producer){
-        .unit = unit, .tracked = tracked, .most_bytes = SIZE_MAX, .trial_bytes = SIZE_MAX};
+    *producer = (struct producer){.unit = unit,
+                                  .transactional = transactional_id,
+                                  .most_bytes = SIZE_MAX,
+                                  .trial_bytes = SIZE_MAX};
     struct unit_client settings = unit_client_settings(unit, CV_PRODUCER, purpose);
+    settings.request.transactional_id = transactional_id;
     producer->limits.linger_ms = unit_client_number(&settings, "linger.ms", DEFAULT_LINGER_MS);
     producer->client = client_open(&settings.request, prepare, producer, err);
     unit_client_free(&settings);
@@ -88,6 +92,7 @@ struct producer *producer_open(struct unit *unit, const char *purpose, bool trac
     producer->limits.record_bytes = (size_t)conf_number(conf, "message.max.bytes");
     size_t batch = MIN((size_t)conf_number(conf, "batch.size"), producer->limits.record_bytes);
     producer->limits.batch_bytes = batch > BATCH_OVERHEAD ? batch - BATCH_OVERHEAD : 1;
+    producer->limits.transaction_ms = conf_number(conf, "transaction.timeout.ms");
     producer->batch_records = (size_t)conf_number(conf, "batch.num.messages");
     producer->destinations = cv_cache_new(0, destination_free);
     return producer;
@@ -103,24 +108,36 @@ void producer_close(struct producer *producer) {
     free(producer);
 }
 
+struct client *producer_client(const struct producer *producer) { return producer->client; }
+
 const struct producer_limits *producer_limits(const struct producer *producer) {
     return &producer->limits;
 }
 
 struct destination *producer_find_topic(struct producer *producer, cv_str topic) {
-    return cv_cache_get(producer->destinations, topic);
+    struct destination *destination = cv_cache_get(producer->destinations, topic);
+    return destination && destination->use == TOPIC_OF_RECORDS ? destination : NULL;
 }
 
 struct destination *producer_add_topic(struct producer *producer, const char *topic,
-                                       cv_error *err) {
-    rd_kafka_topic_t *handle = rd_kafka_topic_new(producer->client->kafka, topic, NULL);
+                                       enum topic_use use, cv_error *err) {
+    if (cv_cache_get(producer->destinations, cv_cstr(topic))) {
+        cv_fail(err, CV_ERR_CONFIG, "A record is for topic %s, which holds the connector's offsets",
+                topic);
+        return NULL;
+    }
+    rd_kafka_topic_conf_t *conf = rd_kafka_default_topic_conf_dup(producer->client->kafka);
+    if (use == TOPIC_OF_OFFSETS)
+        rd_kafka_topic_conf_set_partitioner_cb(conf, rd_kafka_msg_partitioner_murmur2);
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(producer->client->kafka, topic, conf);
     if (!handle) {
         cv_fail(err, CV_ERR_CONFIG, "Could not write to topic %s: %s", topic,
                 rd_kafka_err2str(rd_kafka_last_error()));
         return NULL;
     }
     struct destination *destination = cv_alloc(1, sizeof *destination);
-    *destination = (struct destination){.handle = handle, .name = cv_strdup(cv_cstr(topic))};
+    *destination =
+        (struct destination){.handle = handle, .name = cv_strdup(cv_cstr(topic)), .use = use};
     cv_cache_put(producer->destinations, cv_cstr(topic), destination);
     return destination;
 }
@@ -246,7 +263,7 @@ static cv_status explain(struct producer *producer, const struct letter *letter,
 
 static void note_delivery(struct producer *producer, struct destination *destination) {
     destination->proven = true;
-    if (producer->tracked)
+    if (destination->use == TOPIC_OF_RECORDS)
         unit_report_topic(producer->unit, destination->name, &destination->topics_round);
 }
 
@@ -258,7 +275,7 @@ static cv_status settle(struct producer *producer, struct letter *letters, size_
     size_t failures = 0, failed_bytes = 0;
     for (struct letter *letter = letters; letter < letters + count; letter++) {
         if (!letter->settled) {
-            if (!failed || !is_about_records(letter->error))
+            if (!failed || (!is_about_records(letter->error) && !producer->transactional))
                 failed = letter;
             failures++;
             failed_bytes += letter->size;
@@ -269,6 +286,14 @@ static cv_status settle(struct producer *producer, struct letter *letters, size_
     if (!failed) {
         producer->trial_bytes = MIN(producer->trial_bytes, SIZE_MAX / 2) * 2;
         return CV_OK;
+    }
+    if (producer->transactional) { /* The transaction is spoilt, so nothing can be sent again. */
+        if (explain(producer, failed, err) == CV_ERR_DATA && is_about_size(failed->error) &&
+            failures > 1)
+            cv_hint(
+                err,
+                "Lower producer.override.batch.size to the topic's max.message.bytes, or raise that.");
+        return err->status;
     }
     if (failures > 1 && is_about_records(failed->error)) {
         *(is_about_size(failed->error) ? &producer->most_bytes : &producer->trial_bytes) =

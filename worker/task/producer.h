@@ -17,6 +17,7 @@ struct producer_limits {
     size_t record_bytes; /* max.request.size */
     size_t batch_bytes;
     int64_t linger_ms; /* For the caller to apply. */
+    int64_t transaction_ms;
 };
 
 struct delivery_hooks {
@@ -27,16 +28,24 @@ struct delivery_hooks {
     void *context;
 };
 
-/* `purpose` goes into the client.id. With `tracked`, the topics written to are reported as in use.
- */
-struct producer *producer_open(struct unit *unit, const char *purpose, bool tracked, cv_error *err);
+/* `purpose` goes into the client.id. `transactional_id` may be NULL. */
+struct producer *producer_open(struct unit *unit, const char *purpose, const char *transactional_id,
+                               cv_error *err);
+struct client *producer_client(const struct producer *producer);
 /* Free parcels only after this: a request that was given up on may point into one. */
 void producer_close(struct producer *producer);
 const struct producer_limits *producer_limits(const struct producer *producer);
 
+enum topic_use {
+    TOPIC_OF_RECORDS, /* It is reported as in use, and can be found again. */
+    TOPIC_OF_DEAD_LETTERS,
+    TOPIC_OF_OFFSETS, /* Its keys are hashed, whatever the producer's partitioner. */
+};
+
 /* One thread may call these two while another delivers. The first gives NULL for a new topic. */
 struct destination *producer_find_topic(struct producer *producer, cv_str topic);
-struct destination *producer_add_topic(struct producer *producer, const char *topic, cv_error *err);
+struct destination *producer_add_topic(struct producer *producer, const char *topic,
+                                       enum topic_use use, cv_error *err);
 
 /* Blocks until every letter is settled. After a failure the producer can only be closed. */
 cv_status producer_deliver(struct producer *producer, struct parcel *parcel,

@@ -74,10 +74,10 @@ static cv_status pump(struct source_task *self, cv_error *err) {
     if (polled == CV_ERR_RETRY && !unit->interrupted)
         outage_note(unit, err);
 
-    /* What a failing poll added before it failed is sound, and is sent like any other batch. */
-    bool empty = batch->record_count + batch->advance_count == 0;
+    /* What a poll added before an outage is sound, and is sent like any other batch. */
+    bool empty = batch->record_count + batch->advance_count == 0 && batch->ending == CVH_GO_ON;
     cv_status sent = CV_OK;
-    if (!empty) {
+    if (!empty && (polled == CV_OK || polled == CV_ERR_RETRY)) {
         cv_error send_err;
         if ((sent = send_batch(self, &send_err)) != CV_OK)
             *err = send_err;

@@ -77,14 +77,21 @@ CV_API void cv_record_set_raw(cv_record *record, cv_position origin, cv_str key,
  * with their members in the order given, and only after Kafka has acknowledged this record and all
  * before it. Reuse one partition value for many records: that is the fast path. */
 CV_API void cv_record_set_offset(cv_record *record, cv_value partition, cv_value offset);
-/* A member of an offset whose name starts with this is stored, but not shown over REST. So a source
- * can keep more than its Java counterpart does, and tools still see the offsets that they know. */
+/* A member of an offset whose name starts with this is stored apart, where neither Java nor REST
+ * shows it. So a source can keep more than its Java counterpart does. It is gone once either sets
+ * the offset. */
 #define CV_PRIVATE_MEMBER "culvert."
 /* Shorthand for a source with one stream per task: the partition {"task": N} and the offset
  * {"position": position}. See cv_task_load_position. */
 CV_API void cv_record_set_position(cv_record *record, int64_t position);
 /* For a source: a number that comes back in its `acked` callback. */
 CV_API void cv_record_set_token(cv_record *record, uint64_t token);
+
+/* For a source under exactly-once with transaction.boundary=connector; otherwise they do nothing.
+ * They end the transaction after this record, or after this batch, which may be empty. An abort
+ * discards the records, but still moves the offsets past them. */
+CV_API void cv_record_end_transaction(cv_record *record, bool commit);
+CV_API void cv_batch_end_transaction(cv_batch *batch, bool commit);
 
 /* Filters the record out. This is not an error. */
 CV_API void cv_record_drop(cv_record *record);

@@ -63,7 +63,10 @@ typedef struct cv_plan cv_plan;
 /* Adds a task whose configuration starts as a copy of the connector's. The plan owns it. */
 CV_API cv_config *cv_plan_add(cv_plan *plan);
 
-enum { CV_EXACTLY_ONCE = 1 << 0 };
+enum {
+    CV_EXACTLY_ONCE = 1 << 0,     /* Resuming from a stored offset repeats and skips nothing. */
+    CV_OWN_TRANSACTIONS = 1 << 1, /* It calls cv_record_end_transaction or its twin. */
+};
 
 /* The one instance of a connector in a cluster. Without `plan`, a source has one task and a sink
  * has tasks.max. Its state is its own, zeroed and not bound: read cv_task_config. */

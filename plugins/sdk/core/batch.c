@@ -28,6 +28,7 @@ void cvh_batch_reset(cv_batch *batch) {
     batch->record_count = batch->view_count = batch->advance_count = batch->end_count = 0;
     batch->rejected = batch->bytes = 0;
     batch->ends = NULL;
+    batch->ending = CVH_GO_ON;
 }
 
 void cvh_batch_select_live(cv_batch *batch) {
@@ -174,6 +175,14 @@ void cv_record_set_position(cv_record *record, int64_t position) {
 }
 
 void cv_record_set_token(cv_record *record, uint64_t token) { record->token = token; }
+
+void cv_record_end_transaction(cv_record *record, bool commit) {
+    record->ending = commit ? CVH_COMMIT : CVH_ABORT;
+}
+
+void cv_batch_end_transaction(cv_batch *batch, bool commit) {
+    batch->ending = commit ? CVH_COMMIT : CVH_ABORT;
+}
 
 void cv_record_drop(cv_record *record) {
     if (record->fate != CVH_LIVE)

@@ -89,7 +89,7 @@ void rig_start(struct rig *rig, const char *settings) {
     cv_error err;
     require(worker_file_read(path, &raw, &err) == CV_OK, err.message);
     require(placeholders_resolve_worker(catalog, raw, &resolved, &err) == CV_OK, err.message);
-    struct worker_config *worker = worker_config_new(path, resolved, &err);
+    struct worker_config *worker = worker_config_new(path, resolved, false, &err);
     require(worker, err.message);
     cv_config_free(raw);
     cv_config_free(resolved);
