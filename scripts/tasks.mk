@@ -11,7 +11,7 @@ PYTHON := .deps/py/bin/python
 
 $(call program,demo/broker,scripts/demo/broker.c,,rdkafka)
 
-.PHONY: demo test integration lint check bench compile_commands.json
+.PHONY: demo test test-programs integration lint check bench compile_commands.json
 
 demo: ## Install what is missing, build, and run a pipeline on an embedded broker
 	@scripts/setup build
@@ -25,7 +25,8 @@ test: ## Run the unit tests under sanitizers, then the integration tests; T=name
 
 # A rules.mk adds to TEST_PROGRAMS what only the integration tests need built.
 # pytest exits with 5 when nothing matches, as when T names a unit test.
-integration: all $(BUILD)/demo/broker $(TEST_PROGRAMS) ## Run only the integration tests, on a real broker
+test-programs: all $(BUILD)/demo/broker $(TEST_PROGRAMS) ## Build what the integration tests run
+integration: test-programs ## Run only the integration tests, on a real broker
 	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 \
 		$(if $(T),-k '$(T)' || [ $$? = 5 ],-n $(TEST_JOBS) --dist loadfile)
 

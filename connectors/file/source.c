@@ -147,12 +147,14 @@ static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_err
         add_lines(self, batch, now);
     }
     cv_task_set_lag(task, input_lag(input));
-    if (cv_batch_count(batch) > 0)
+    if (cv_batch_count(batch) > 0) {
         self->pause_ms = 0;
-    cv_batch_end_transaction(batch, true);
-    else if (input->state == INPUT_FLOWING)
+        cv_batch_end_transaction(batch, true);
+    } else if (input->state == INPUT_FLOWING) {
         cv_task_wait(task, -1, 0); /* The rest of the line may be there: no back-off. */
-    else rest(self, task);
+    } else {
+        rest(self, task);
+    }
     return CV_OK;
 }
 

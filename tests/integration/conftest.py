@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from harness import Broker, Process, Worker
+from harness.cluster import Cluster
 from harness.postgres import Postgres
 
 
@@ -70,6 +71,17 @@ def _workers(broker, tmp_path_factory):
         yield new
 
 
+def _clusters(broker, tmp_path_factory):
+    with ExitStack() as cleanup:
+
+        def new(settings=None, broker=broker):
+            cluster = Cluster(broker, tmp_path_factory.mktemp("cluster"), settings)
+            cleanup.callback(cluster.close)
+            return cluster
+
+        yield new
+
+
 def _brokers(tmp_path_factory):
     with ExitStack() as cleanup:
 
@@ -103,6 +115,18 @@ def worker(new_module_worker):
 def java_worker(new_module_worker):
     """The same, with Java Connect."""
     return new_module_worker(java=True).start()
+
+
+@pytest.fixture
+def new_cluster(broker, tmp_path_factory):
+    """new_cluster(settings, broker=...) makes an empty Cluster; its `add` starts a Worker."""
+    yield from _clusters(broker, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def new_module_cluster(broker, tmp_path_factory):
+    """As new_cluster, for clusters that last until the file's last test."""
+    yield from _clusters(broker, tmp_path_factory)
 
 
 @pytest.fixture

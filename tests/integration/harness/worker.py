@@ -1,4 +1,4 @@
-"""A standalone worker, Culvert or Java Connect, behind one interface."""
+"""A worker, Culvert or Java Connect, behind one interface."""
 
 from pathlib import Path
 from urllib.parse import quote
@@ -65,6 +65,8 @@ class Worker(Process):
     For HTTPS or a login, change `url` and `http` (a requests session) before `start`.
     """
 
+    mode = "standalone"
+
     def __init__(self, broker, folder, settings=None, java=False, env=None):
         super().__init__(folder / ("java.log" if java else "culvert.log"))
         self.folder, self.java, self.env = folder, java, env
@@ -99,9 +101,7 @@ class Worker(Process):
             path = self.folder / f"connector-{number}.properties"
             is_file = isinstance(connector, str | Path)
             files.append(connector if is_file else write_properties(path, connector))
-        self.spawn(
-            [JAVA_KAFKA if self.java else CULVERT, "standalone", *files], self.env, **options
-        )
+        self.spawn([JAVA_KAFKA if self.java else CULVERT, self.mode, *files], self.env, **options)
         if wait:
             self.wait_for(self.healthy, "a healthy worker")
         return self

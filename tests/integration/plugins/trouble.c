@@ -65,7 +65,14 @@ static cv_status connector_plan(void *state, cv_task *task, int most, cv_plan *p
     return trouble_at(task, "plan", err);
 }
 
-const cv_connector trouble_connector = {
-    .abi = CV_ABI(connector), .start = connector_start, .plan = connector_plan};
+static cv_status capabilities(cv_task *task, uint32_t *flags, cv_error *err) {
+    *flags = is_set_to(task, "fault", "inexact") ? 0 : CV_EXACTLY_ONCE | CV_OWN_TRANSACTIONS;
+    return CV_OK;
+}
+
+const cv_connector trouble_connector = {.abi = CV_ABI(connector),
+                                        .start = connector_start,
+                                        .plan = connector_plan,
+                                        .capabilities = capabilities};
 
 CV_EXPORT_PLUGINS(&trouble_source.plugin, &trouble_sink.plugin)

@@ -1,6 +1,6 @@
 /* trouble.h - what the source and the sink that misbehave on demand share.
  *
- *   fault        crash, overflow, exit, hang, retry or fatal
+ *   fault        crash, overflow, exit, hang, retry or fatal; inexact denies exactly-once
  *   fault.at     the callback: validate, connector, plan, start, poll, put, flush or stop
  *   fault.while  a path; the fault happens only while that file exists
  *   journal      a file that gets a line for each callback of interest */

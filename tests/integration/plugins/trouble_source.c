@@ -5,7 +5,7 @@
 
 struct source {
     cv_str topic;
-    int64_t count, padding, streams, per_poll, pause_ms, next;
+    int64_t count, padding, streams, per_poll, pause_ms, transaction, aborted, next;
 };
 
 static const cv_setting settings[] = {
@@ -16,6 +16,9 @@ static const cv_setting settings[] = {
      .doc = "Source partitions that take turns; with 0, a position that it resumes from."},
     {CV_BIND("per.poll", struct source, per_poll), .fallback = "1000", .doc = "Most per poll."},
     {CV_BIND("pause.ms", struct source, pause_ms), .fallback = "0", .doc = "Wait per poll."},
+    {CV_BIND("transaction", struct source, transaction), .fallback = "0",
+     .doc = "Records in each."},
+    {CV_BIND("aborted", struct source, aborted), .fallback = "-1", .doc = "Which of them."},
     TROUBLE_SETTINGS,
 };
 
@@ -52,6 +55,8 @@ static cv_status poll_records(void *state, cv_task *task, cv_batch *batch, cv_er
                                  pair(arena, "last", number));
         else
             cv_record_set_position(record, self->next);
+        if (self->transaction > 0 && self->next % self->transaction == 0)
+            cv_record_end_transaction(record, number / self->transaction != self->aborted);
     }
     return CV_OK;
 }
