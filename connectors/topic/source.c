@@ -1,13 +1,16 @@
 /* source.c - culvert.TopicSource, which reads topics so that they can be re-encoded or reshaped. */
-#include "connectors/topic/reader.h"
+#include "connectors/topic/survey.h"
 
 #include <culvert/plugin.h>
 #include <stdio.h>
 
+#define CONSUMER_PREFIX "source.consumer."
+
 struct source {
     cv_list topics;
     cv_str topic, servers;
-    struct reader *reader;
+    cv_reader *reader;
+    struct survey *survey;
 };
 
 static const cv_setting settings[] = {
@@ -37,24 +40,17 @@ static const cv_setting settings[] = {
          "Java consumer settings, over the worker's. Here isolation.level defaults to read_committed, and auto.offset.reset to none, so that a stored offset that is out of range fails the task."},
 };
 
-static cv_status consumer_properties(const struct source *self, cv_task *task,
-                                     cv_config **properties, cv_error *err) {
-    cv_config *overrides = cv_config_subset(cv_task_config(task), CONSUMER_PREFIX);
+static cv_reader *open_reader(const struct source *self, cv_task *task, cv_error *err) {
+    cv_config *consumer = cv_config_subset(cv_task_config(task), CONSUMER_PREFIX);
     if (self->servers.size > 0)
-        cv_config_set(overrides, "bootstrap.servers", self->servers.data);
-    cv_status status = cv_task_client_config(task, CV_CONSUMER, overrides, properties, err);
-    if (status == CV_OK) {
-        if (!cv_config_get(overrides, "auto.offset.reset"))
-            cv_config_set(*properties, "auto.offset.reset", "error");
-        /* A copy of an aborted record would look committed. */
-        if (!cv_config_get(overrides, "isolation.level"))
-            cv_config_set(*properties, "isolation.level", "read_committed");
-        cv_config_set(*properties, "group.id", NULL);
-        cv_config_set(*properties, "allow.auto.create.topics", "false");
-        cv_config_set(*properties, "enable.partition.eof", "true");
-    }
-    cv_config_free(overrides);
-    return status;
+        cv_config_set(consumer, "bootstrap.servers", self->servers.data);
+    if (!cv_config_get(consumer, "auto.offset.reset"))
+        cv_config_set(consumer, "auto.offset.reset", "none");
+    cv_client_options options = {
+        .purpose = "reader", .settings = consumer, .prefix = CONSUMER_PREFIX};
+    cv_reader *reader = cv_reader_open(task, &options, 0, err);
+    cv_config_free(consumer);
+    return reader;
 }
 
 static cv_status source_validate(const void *state, cv_task *task, cv_error *err) {
@@ -82,26 +78,29 @@ static cv_status source_start(void *state, cv_task *task, cv_error *err) {
     struct source *self = state;
     int64_t task_count = 1;
     cv_str_to_int64(cv_cstr(cv_config_get(cv_task_config(task), "tasks.max")), &task_count);
-    cv_config *properties = NULL;
     if (cv_task_decode(task, "source.", err) != CV_OK ||
-        consumer_properties(self, task, &properties, err) != CV_OK)
+        !(self->reader = open_reader(self, task, err)))
         return err->status;
-    self->reader = reader_open(task, self->topics, (int32_t)task_count, properties, err);
-    cv_config_free(properties);
-    return self->reader ? CV_OK : err->status;
+    self->survey = survey_new(task, self->reader, self->topics, self->topic, (int32_t)task_count);
+    return CV_OK;
+}
+
+static cv_status source_begin_run(void *state, cv_task *task, bool once, cv_error *err) {
+    survey_begin_run(((struct source *)state)->survey, once);
+    return CV_OK;
 }
 
 static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
     struct source *self = state;
-    cv_status status = reader_poll(self->reader, self->topic, batch, err);
-    if (cv_batch_count(batch) > 0)
-        cv_batch_end_transaction(batch, true);
-    return status;
+    if (survey_tend(self->survey, err) != CV_OK)
+        return err->status;
+    return cv_reader_poll(self->reader, batch, err);
 }
 
 static void source_stop(void *state, cv_task *task) {
     struct source *self = state;
-    reader_close(self->reader);
+    survey_free(self->survey);
+    cv_reader_close(self->reader);
 }
 
 /* Each task picks its own partitions, and needs only to know how many tasks share them. */
@@ -117,11 +116,15 @@ static cv_status source_plan(void *state, cv_task *task, int max_tasks, cv_plan 
 static cv_status source_alter_offsets(cv_task *task, const cv_offset *offsets, size_t count,
                                       bool *managed, cv_error *err) {
     for (size_t i = 0; i < count; i++) {
-        int64_t next;
         if (offsets[i].offset.type == CV_NULL) /* Anything may be removed. */
             continue;
-        if (reader_parse_offset(offsets[i].offset, &next, err) != CV_OK)
-            return err->status;
+        const cv_value *next = cv_map_get(offsets[i].offset, cv_cstr("offset"));
+        if (!next || next->type != CV_INT64 || next->as.integer < 0) {
+            cv_fail(err, CV_ERR_CONFIG,
+                    "the offset has no \"offset\" that is an integer from 0 up");
+            return cv_hint(err,
+                           "Give it as {\"offset\": NEXT_TO_READ}, or as null to start again.");
+        }
         const cv_value *topic = cv_map_get(offsets[i].partition, cv_cstr("topic"));
         const cv_value *number = cv_map_get(offsets[i].partition, cv_cstr("partition"));
         if (!topic || topic->type != CV_STRING || !number || number->type != CV_INT64 ||
@@ -158,5 +161,6 @@ static const cv_source topic_source = {
     .start = source_start,
     .poll = source_poll,
     .stop = source_stop,
+    .begin_run = source_begin_run,
 };
 CV_EXPORT_PLUGINS(&topic_source.plugin)

@@ -3,6 +3,7 @@
 #ifndef CULVERT_SDK_HOST_H
 #define CULVERT_SDK_HOST_H
 
+#include <culvert/kafka.h>
 #include <culvert/plugin.h>
 
 /* Batches. */
@@ -72,9 +73,16 @@ CV_API const char *cvh_plugin_class(const cv_plugin *plugin);
 
 /* Instances. */
 
+/* Made by the host, and freed by its `close`. */
+struct cv_client {
+    void *handle, *context;
+    cv_status (*trouble)(const cv_client *, cv_error *);
+    void (*close)(cv_client *);
+};
+
 /* What a host does for its plugins; each mirrors a call in task.h, and gets the task whose
  * `context` is the host's. A NULL entry does nothing or finds nothing, and allows any path;
- * `decode` and `client_config` then fail, and `wait` is a plain poll(). */
+ * `decode` and `open_client` then fail, and `wait` is a plain poll(). */
 struct cvh_services {
     void (*log)(cv_task *, int level, const char *text);
     bool (*wait)(cv_task *, int fd, int ms);
@@ -90,7 +98,7 @@ struct cvh_services {
     void (*set_lag)(cv_task *, int64_t lag);
     void (*set_waiting)(cv_task *, const char *what);
     cv_status (*decode)(cv_task *, const char *prefix, cv_error *);
-    cv_status (*client_config)(cv_task *, int role, const cv_config *, cv_config **, cv_error *);
+    cv_client *(*open_client)(cv_task *, const cv_client_options *, cv_error *);
     void (*seek)(cv_task *, cv_position);
     void (*pause)(cv_task *, cv_str topic, int32_t partition, bool paused);
     void (*call_back)(cv_task *, int ms);

@@ -215,7 +215,7 @@ def test_another_cluster_is_awaited_and_gets_no_credentials_of_the_worker(
 
     worker = new_worker(login("consumer.", "right")).start()
     patient = create(login("source.consumer.", "right"))
-    worker.wait_log(f"could not reach the source brokers at {locked}")
+    worker.wait_log(f"cannot reach the Kafka broker at {locked}")
     listeners = f"PLAINTEXT://127.0.0.1:{port},SASL_PLAINTEXT://{locked}"
     server_login = f'{module} user_u="right";'
     other = new_broker(
@@ -232,6 +232,6 @@ def test_another_cluster_is_awaited_and_gets_no_credentials_of_the_worker(
     assert broker.values(target, 1) == [b"from afar"]
     worker.wait_running(patient)
 
-    assert "could not log in" in worker.wait_failed(create(login("source.consumer.", "wrong")))
+    assert "refused the login" in worker.wait_failed(create(login("source.consumer.", "wrong")))
     assert "credentials" in worker.wait_failed(create({}))
     assert broker.values(target) == [b"from afar"]

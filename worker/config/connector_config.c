@@ -183,6 +183,16 @@ static void check_subscription(const struct review *review, const struct connect
                     config->dead_letter_topic.data, list_join(config->topics, ", ", review->arena));
 }
 
+static void default_converters(struct connector_config *config) {
+    static const char *const keys[] = {"key.converter", "value.converter", "header.converter"};
+    if (config->plugin->abi.kind != CV_KIND_source)
+        return;
+    for (size_t i = 0; i < CV_COUNT(keys); i++)
+        if (!cv_config_get(config->resolved, keys[i]))
+            cv_config_set(config->resolved, keys[i],
+                          ((const cv_source *)config->plugin)->converter);
+}
+
 struct connector_config *connector_config_review(const struct site *site, const cv_config *raw,
                                                  bool trusted, struct faults *faults) {
     struct connector_config *config = cv_alloc(1, sizeof *config);
@@ -199,6 +209,7 @@ struct connector_config *connector_config_review(const struct site *site, const 
     config->boundary_interval_ms = site->worker->offset_flush_interval_ms;
     bind_common(&review, config);
     check_name(&review, config->name);
+    default_converters(config);
     config->key_converter = choice_of_converter(&review, "", CV_KEY);
     config->value_converter = choice_of_converter(&review, "", CV_VALUE);
     config->header_converter = choice_of_converter(&review, "", CV_HEADER);

@@ -58,20 +58,12 @@ struct client_request trial_client(const struct trial *trial, int role,
     };
 }
 
-static cv_status client_config(cv_task *task, int role, const cv_config *overrides,
-                               cv_config **properties, cv_error *err) {
-    struct client_request request = trial_client(task->place.context, role, overrides);
-    request.prefix = ""; /* Only the plugin knows where its overrides came from. */
-    return client_translate(&request, properties, err);
-}
-
 static const struct cvh_services services = {
     .log = log_for_plugin,
     .refuse = refuse,
     .recommend = recommend,
     .check_path = check_path,
     .inherit = inherit,
-    .client_config = client_config,
 };
 
 void trial_run(const struct trial *trial, const struct choice *choice, uint32_t part) {

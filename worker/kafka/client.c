@@ -61,7 +61,9 @@ static cv_status create(struct client *client, const struct layers *layers,
     int role = layers->request->role;
     bool own_tokens = cv_config_get(properties, "sasl.oauthbearer.config");
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    if (set_properties(conf, properties, err) != CV_OK) {
+    const cv_config *own = layers->request->properties;
+    if (set_properties(conf, properties, err) != CV_OK ||
+        (own && set_properties(conf, own, err) != CV_OK)) {
         rd_kafka_conf_destroy(conf);
         return err->status;
     }

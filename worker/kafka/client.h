@@ -18,6 +18,9 @@ struct client_request {
     /* One of the worker's own, which takes every unprefixed key and no prefixed one. */
     bool internal;
     const char *transactional_id; /* May be NULL. */
+    bool alone;                   /* Nothing is inherited from the worker's file. */
+    /* A plugin's own, in librdkafka's names, which client_open sets last. May be NULL. */
+    const cv_config *properties;
     /* Judges the local paths in overrides that are not trusted. */
     cv_status (*check_path)(const void *context, const char *path, cv_error *err);
     const void *context;

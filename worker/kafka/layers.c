@@ -28,12 +28,13 @@ static const char *inherited(const struct client_request *request, const char *k
     }
     *prefix = worker_prefixes[request->role];
     char *prefixed = cv_format("%s%s", *prefix, key);
-    const char *value = cv_config_get(request->worker, prefixed);
+    const char *value = request->alone ? NULL : cv_config_get(request->worker, prefixed);
     free(prefixed);
     if (value)
         return value;
     *prefix = "";
-    value = inherits(request->role, key) ? cv_config_get(request->worker, key) : NULL;
+    if (!request->alone && inherits(request->role, key))
+        value = cv_config_get(request->worker, key);
     return value || !request->defaults ? value : cv_config_get(request->defaults, key);
 }
 

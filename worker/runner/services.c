@@ -124,13 +124,28 @@ int64_t unit_client_number(const struct unit_client *settings, const char *key, 
     return cv_str_to_int64(text, &number) && number >= 0 ? number : fallback;
 }
 
-static cv_status serve_client_config(cv_task *task, int role, const cv_config *overrides,
-                                     cv_config **properties, cv_error *err) {
-    struct unit_client settings = settings_over(
-        unit_of(task), role, "client", overrides ? cv_config_copy(overrides) : cv_config_new(), "");
-    cv_status status = client_translate(&settings.request, properties, err);
+static cv_status lent_trouble(const cv_client *lent, cv_error *err) {
+    return client_trouble(lent->context, err);
+}
+
+static void lent_close(cv_client *lent) {
+    client_close(lent->context);
+    free(lent);
+}
+
+static cv_client *serve_open_client(cv_task *task, const cv_client_options *options,
+                                    cv_error *err) {
+    struct unit_client settings = settings_over(unit_of(task), options->role, options->purpose,
+                                                cv_config_copy(options->settings), options->prefix);
+    settings.request.alone = options->alone;
+    settings.request.properties = options->properties;
+    struct client *client = client_open(&settings.request, NULL, NULL, err);
     unit_client_free(&settings);
-    return status;
+    if (!client)
+        return NULL;
+    cv_client *lent = cv_alloc(1, sizeof *lent);
+    *lent = (cv_client){client->kafka, client, lent_trouble, lent_close};
+    return lent;
 }
 
 const struct cvh_services common_services = {
@@ -144,6 +159,6 @@ const struct cvh_services common_services = {
     .load_offset = serve_load_offset,
     .set_lag = serve_set_lag,
     .set_waiting = serve_set_waiting,
-    .client_config = serve_client_config,
+    .open_client = serve_open_client,
     .request_commit = serve_request,
 };

@@ -114,6 +114,9 @@ typedef struct cv_source {
      * the poll that gets there. Under `once`, fail rather than wait for an input that is missing.
      * Without this callback, a run ends when polls have been empty for trigger.idle.ms. */
     cv_status (*begin_run)(void *state, cv_task *, bool once, cv_error *);
+    /* The converter of keys, values and headers where the connector names none, in place of the
+     * worker's. For a source whose records have only one right encoding. May be NULL. */
+    const char *converter;
 } cv_source;
 
 /* Positions are those in Kafka, whatever transforms did, and an offset is the next one to read. */

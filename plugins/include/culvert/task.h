@@ -82,11 +82,8 @@ CV_API void cv_task_set_caught_up(cv_task *task);
  * the bytes of its headers, under its origin's topic. Call it in `start`. */
 CV_API cv_status cv_task_decode(cv_task *task, const char *prefix, cv_error *err);
 
+/* The roles of Kafka clients: see kafka.h. */
 enum { CV_PRODUCER, CV_CONSUMER, CV_ADMIN };
-/* Lays the Java client settings in `overrides` over the worker's for that `role`, and translates
- * them. Gives librdkafka's properties, in a config that you free. */
-CV_API cv_status cv_task_client_config(cv_task *task, int role, const cv_config *overrides,
-                                       cv_config **properties, cv_error *err);
 
 /* Sinks. Each takes effect after the current callback. */
 

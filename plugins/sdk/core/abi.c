@@ -53,7 +53,7 @@ AT(cv_connector, state_size, 16); AT(cv_connector, task_class, 24); AT(cv_connec
     AT(cv_connector, capabilities, 64); AT(cv_connector, stop, 72);
 AT(cv_source, connector, 80); AT(cv_source, start, 88); AT(cv_source, poll, 96);
     AT(cv_source, acked, 104); AT(cv_source, committed, 112); AT(cv_source, interrupt, 120);
-    AT(cv_source, stop, 128); AT(cv_source, begin_run, 136);
+    AT(cv_source, stop, 128); AT(cv_source, begin_run, 136); AT(cv_source, converter, 144);
 AT(cv_sink, connector, 80); AT(cv_sink, start, 88); AT(cv_sink, open, 96); AT(cv_sink, put, 104);
     AT(cv_sink, flush, 112); AT(cv_sink, close, 120); AT(cv_sink, interrupt, 128);
     AT(cv_sink, stop, 136);

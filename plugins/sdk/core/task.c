@@ -137,15 +137,6 @@ cv_status cv_task_decode(cv_task *task, const char *prefix, cv_error *err) {
     return task->place.services->decode(task, prefix, err);
 }
 
-cv_status cv_task_client_config(cv_task *task, int role, const cv_config *overrides,
-                                cv_config **properties, cv_error *err) {
-    *properties = NULL;
-    if (!task->place.services->client_config)
-        return cv_fail(err, CV_ERR_FATAL, "Kafka client settings are not available to %s here",
-                       task->plugin->name);
-    return task->place.services->client_config(task, role, overrides, properties, err);
-}
-
 void cv_task_seek(cv_task *task, cv_position position) {
     if (task->place.services->seek)
         task->place.services->seek(task, position);

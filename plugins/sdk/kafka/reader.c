@@ -1,0 +1,388 @@
+/* reader.c - turns the messages of some partitions into a source's records. */
+#include <culvert/kafka.h>
+
+#include <inttypes.h>
+#include <librdkafka/rdkafka.h>
+#include <stdlib.h>
+
+enum { MAX_MESSAGES = 2000, IDLE_WAIT_MS = 500, CHECK_INTERVAL_MS = 1000, ENDS_TIMEOUT_MS = 3000 };
+/* A token is an offset's low bits and then a feed's number. */
+enum { FEED_BITS = 20, MAX_FEEDS = 1 << FEED_BITS };
+
+struct stream {
+    cv_feed feed;
+    size_t number;
+    rd_kafka_topic_t *handle;
+    int64_t next; /* Negative while unknown. */
+    int64_t goal; /* Where this run ends; INT64_MAX once that is reached, and outside a run. */
+};
+
+struct topic {
+    rd_kafka_topic_t *handle;
+    struct stream **streams; /* By partition; NULL for those that are not read. */
+    int32_t count;
+};
+
+struct cv_reader {
+    cv_task *task;
+    uint32_t flags;
+    int64_t first_offset; /* Where a partition without a stored offset starts. */
+    cv_client *client;
+    rd_kafka_t *kafka;
+    rd_kafka_queue_t *fetched;
+    cv_cache *topics; /* By the address of their handle. */
+    struct stream **streams;
+    size_t stream_count;
+    int64_t check_at;
+
+    enum { NO_RUN, RUN_WANTED, RUNNING } run;
+    size_t behind; /* Streams that have a goal. */
+
+    /* Those before `lent` belong to the batch that the worker has. */
+    rd_kafka_message_t *messages[MAX_MESSAGES];
+    size_t message_count, lent, released;
+};
+
+static bool stores_last(const cv_reader *self) { return self->flags & CV_READ_STORES_LAST; }
+
+static cv_value offset_of(const cv_reader *self, const struct stream *stream, cv_batch *batch) {
+    cv_value *pair = cv_values_new(cv_batch_arena(batch), 2);
+    pair[0] = cv_string(cv_cstr("offset"));
+    pair[1] = cv_int64(stream->next - stores_last(self));
+    return cv_container(CV_MAP, pair, 1);
+}
+
+/* Adding feeds. */
+
+static cv_status load_offset(cv_reader *self, struct stream *stream, cv_error *err) {
+    cv_value stored;
+    if (cv_task_load_offset(self->task, stream->feed.name, cv_task_arena(self->task), &stored,
+                            err) != CV_OK)
+        return err->status;
+    if (stored.type == CV_NULL)
+        return CV_OK;
+    const cv_value *found = cv_map_get(stored, cv_cstr("offset"));
+    if (!found || found->type != CV_INT64 || found->as.integer == INT64_MAX ||
+        found->as.integer + stores_last(self) < 0) {
+        cv_fail(err, CV_ERR_CONFIG, "the stored offset has no \"offset\" that is a valid integer");
+        return cv_hint(err, "Stop the connector, then set or reset its offsets.");
+    }
+    stream->next = found->as.integer + stores_last(self);
+    return CV_OK;
+}
+
+static void topic_free(void *entry) {
+    struct topic *topic = entry;
+    rd_kafka_topic_destroy(topic->handle);
+    free((void *)topic->streams);
+    free(topic);
+}
+
+/* A name always gives the same handle. */
+static struct topic *open_topic(cv_reader *self, const char *name) {
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(self->kafka, name, NULL);
+    if (!handle)
+        return NULL;
+    struct topic *topic = cv_cache_get_id(self->topics, (uintptr_t)handle);
+    if (topic) {
+        rd_kafka_topic_destroy(handle);
+        return topic;
+    }
+    topic = cv_alloc(1, sizeof *topic);
+    topic->handle = handle;
+    cv_cache_put_id(self->topics, (uintptr_t)handle, topic);
+    return topic;
+}
+
+static cv_status start_stream(cv_reader *self, struct stream *stream, cv_error *err) {
+    int32_t partition = stream->feed.partition;
+    if (self->stream_count == MAX_FEEDS || partition < 0 || partition >= MAX_FEEDS)
+        return cv_fail(err, CV_ERR_CONFIG, "a task reads at most %d partitions", MAX_FEEDS);
+    if (load_offset(self, stream, err) != CV_OK)
+        return err->status;
+    struct topic *topic = open_topic(self, stream->feed.topic.data);
+    if (topic && partition < topic->count && topic->streams[partition])
+        return cv_fail(err, CV_ERR_CONFIG, "it is named twice");
+    if (!topic ||
+        rd_kafka_consume_start_queue(topic->handle, partition, stream->next, self->fetched) != 0)
+        return cv_fail(err, CV_ERR_FATAL, "%s", rd_kafka_err2str(rd_kafka_last_error()));
+    stream->handle = topic->handle;
+    if (partition >= topic->count)
+        topic->streams = cv_realloc(topic->streams, (size_t)partition + 1, sizeof(struct stream *));
+    while (topic->count <= partition)
+        topic->streams[topic->count++] = NULL;
+    topic->streams[partition] = stream;
+    self->streams = cv_realloc(self->streams, self->stream_count + 1, sizeof(struct stream *));
+    self->streams[self->stream_count++] = stream;
+    return CV_OK;
+}
+
+cv_status cv_reader_add(cv_reader *self, const cv_feed *feed, cv_error *err) {
+    struct stream *stream = cv_arena_alloc(cv_task_arena(self->task), sizeof *stream);
+    *stream = (struct stream){
+        .feed = *feed, .number = self->stream_count, .next = self->first_offset, .goal = INT64_MAX};
+    if (start_stream(self, stream, err) == CV_OK)
+        return CV_OK;
+    return cv_wrap(err, "could not start on partition %" PRId32 " of topic \"%s\"", feed->partition,
+                   feed->topic.data);
+}
+
+/* Runs. */
+
+void cv_reader_begin_run(cv_reader *self) { self->run = RUN_WANTED; }
+
+static cv_status set_goals(cv_reader *self, cv_error *err) {
+    rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(0);
+    for (size_t i = 0; i < self->stream_count; i++) {
+        const cv_feed *feed = &self->streams[i]->feed;
+        rd_kafka_topic_partition_list_add(ends, feed->topic.data, feed->partition)->offset =
+            RD_KAFKA_OFFSET_END;
+    }
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (ends->cnt > 0)
+        code = rd_kafka_offsets_for_times(self->kafka, ends, ENDS_TIMEOUT_MS);
+    self->behind = 0;
+    for (size_t i = 0; i < self->stream_count && !code; i++) {
+        struct stream *stream = self->streams[i];
+        const rd_kafka_topic_partition_t *end = rd_kafka_topic_partition_list_find(
+            ends, stream->feed.topic.data, stream->feed.partition);
+        code = end->err || end->offset >= 0 ? end->err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+        stream->goal = stream->next == end->offset ? INT64_MAX : end->offset;
+        self->behind += stream->goal != INT64_MAX;
+    }
+    rd_kafka_topic_partition_list_destroy(ends);
+    if (!code) {
+        self->run = RUNNING;
+        return CV_OK;
+    }
+    if (cv_client_trouble(self->client, err) != CV_OK)
+        return err->status;
+    return cv_fail(err, CV_ERR_RETRY, "could not find where the partitions end: %s",
+                   rd_kafka_err2str(code));
+}
+
+static void pass(cv_reader *self, struct stream *stream, int64_t offset) {
+    if (offset < stream->goal)
+        return;
+    stream->goal = INT64_MAX;
+    self->behind--;
+}
+
+/* Reading. */
+
+static void add_headers(const cv_reader *self, const rd_kafka_message_t *message,
+                        cv_record *record) {
+    rd_kafka_headers_t *headers;
+    rd_kafka_resp_err_t code = rd_kafka_message_headers(message, &headers);
+    if (code && code != RD_KAFKA_RESP_ERR__NOENT)
+        cv_record_reject(record, "its headers are damaged: %s", rd_kafka_err2str(code));
+    const char *name;
+    const void *value;
+    size_t size;
+    for (size_t i = 0; !code && !rd_kafka_header_get_all(headers, i, &name, &value, &size); i++) {
+        cv_str bytes = cv_str_of(value, size);
+        if (self->flags & CV_READ_BYTES)
+            cv_record_add_header(record, cv_cstr(name), cv_schema_optional(CV_BYTES),
+                                 cv_bytes(bytes));
+        else
+            cv_record_add_header(record, cv_cstr(name), NULL, cv_null())->datum.bytes = bytes;
+    }
+}
+
+static void add_record(cv_reader *self, struct stream *stream, const rd_kafka_message_t *message,
+                       cv_batch *batch) {
+    stream->next = message->offset + 1;
+    pass(self, stream, stream->next);
+    cv_record *record = cv_batch_add(batch, stream->feed.to_topic);
+    cv_position origin = {stream->feed.topic, message->partition, message->offset};
+    cv_str key = cv_str_of(message->key, message->key_len);
+    cv_str value = cv_str_of(message->payload, message->len);
+    if (self->flags & CV_READ_BYTES) {
+        cv_record_set_raw(record, origin, cv_cstr(NULL), cv_cstr(NULL));
+        cv_record_set_key(record, cv_schema_optional(CV_BYTES), cv_bytes(key));
+        cv_record_set_value(record, value.data ? cv_schema_of(CV_BYTES) : NULL, cv_bytes(value));
+    } else {
+        cv_record_set_raw(record, origin, key, value);
+    }
+    cv_record_set_partition(record, stream->feed.to_partition);
+    cv_record_set_timestamp(record, rd_kafka_message_timestamp(message, NULL));
+    cv_record_set_offset(record, stream->feed.name, offset_of(self, stream, batch));
+    cv_record_set_token(record, (uint64_t)message->offset << FEED_BITS | stream->number);
+    add_headers(self, message, record);
+}
+
+int64_t cv_reader_trace(const cv_reader *self, uint64_t token, size_t *feed) {
+    *feed = token % MAX_FEEDS;
+    /* The offset's high bits are those that put it nearest to where the feed is now. */
+    int64_t next = self->streams[*feed]->next;
+    return next + (int64_t)(token - *feed - ((uint64_t)next << FEED_BITS)) / MAX_FEEDS;
+}
+
+/* Passes transaction markers, so that their expiry does not look like lost records. Returns whether
+ * it has set an offset. */
+static bool take_end(cv_reader *self, struct stream *stream, int64_t end, cv_batch *batch) {
+    pass(self, stream, end);
+    if (end <= stream->next)
+        return false;
+    bool is_news = end > 0 || stream->next == RD_KAFKA_OFFSET_END;
+    stream->next = end;
+    if (is_news)
+        cv_batch_set_offset(batch, stream->feed.name, offset_of(self, stream, batch));
+    return is_news;
+}
+
+static cv_status take_error(const cv_reader *self, const struct stream *stream,
+                            const rd_kafka_message_t *message, cv_error *err) {
+    const char *text = rd_kafka_message_errstr(message), *topic = stream->feed.topic.data;
+    switch (message->err) {
+    case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
+    case RD_KAFKA_RESP_ERR__LOG_TRUNCATION:
+        cv_fail(
+            err, CV_ERR_DATA,
+            "offset %" PRId64 " is out of range in partition %" PRId32
+            " of topic \"%s\": records expired before they were read, or the topic was replaced",
+            stream->next, message->partition, topic);
+        return cv_hint(
+            err,
+            "To go on with what is there, stop the connector and alter or reset its offsets, or set source.consumer.auto.offset.reset=earliest.");
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+        cv_fail(err, CV_ERR_CONFIG, "the brokers do not allow reading topic \"%s\"", topic);
+        return cv_hint(err,
+                       "Grant Read on it to the consumer's principal, or leave the topic out.");
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED: /* The client would skip these batches. */
+        return cv_fail(err, CV_ERR_DATA, "could not read partition %" PRId32 " of topic \"%s\": %s",
+                       message->partition, topic, text);
+    default: /* The client tries again. */
+        cv_log(self->task, CV_LOG_WARN, "partition %" PRId32 " of topic \"%s\": %s",
+               message->partition, topic, text);
+        return CV_OK;
+    }
+}
+
+static cv_status take_messages(cv_reader *self, cv_batch *batch, cv_error *err) {
+    const struct topic *topic = NULL;
+    while (self->lent < self->message_count && !cv_batch_is_full(batch)) {
+        const rd_kafka_message_t *message = self->messages[self->lent++];
+        if (!topic || topic->handle != message->rkt)
+            topic = cv_cache_get_id(self->topics, (uintptr_t)message->rkt);
+        if (!topic || message->partition < 0 || message->partition >= topic->count ||
+            !topic->streams[message->partition])
+            continue;
+        struct stream *stream = topic->streams[message->partition];
+        if (!message->err) {
+            add_record(self, stream, message, batch);
+        } else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+            if (take_error(self, stream, message, err) != CV_OK)
+                return err->status;
+        } else if (take_end(self, stream, message->offset, batch)) {
+            break; /* The offset that it has set must not overtake later records. */
+        }
+    }
+    return CV_OK;
+}
+
+static void release_messages(cv_reader *self, size_t end) {
+    for (; self->released < end; self->released++)
+        rd_kafka_message_destroy(self->messages[self->released]);
+}
+
+static void report_lag(const cv_reader *self) {
+    int64_t lag = 0, low, high;
+    for (size_t i = 0; i < self->stream_count; i++) {
+        const struct stream *stream = self->streams[i];
+        if (stream->next >= 0 &&
+            !rd_kafka_get_watermark_offsets(self->kafka, stream->feed.topic.data,
+                                            stream->feed.partition, &low, &high))
+            lag += high > stream->next ? high - stream->next : 0;
+    }
+    cv_task_set_lag(self->task, lag);
+}
+
+/* One broker's outage does not hold up what the others deliver. */
+static cv_status keep_house(cv_reader *self, cv_error *err) {
+    if (cv_clock_ms() < self->check_at)
+        return CV_OK;
+    self->check_at = cv_clock_ms() + CHECK_INTERVAL_MS;
+    rd_kafka_poll(self->kafka, 0);
+    report_lag(self);
+    if (self->message_count > 0 || cv_client_trouble(self->client, err) == CV_OK)
+        return CV_OK;
+    return cv_wrap(err, "could not read from the source");
+}
+
+cv_status cv_reader_poll(cv_reader *self, cv_batch *batch, cv_error *err) {
+    release_messages(self, self->lent);
+    if (self->run == RUN_WANTED && set_goals(self, err) != CV_OK)
+        return err->status;
+    if (self->lent == self->message_count) {
+        ssize_t got = rd_kafka_consume_batch_queue(self->fetched, 0, self->messages, MAX_MESSAGES);
+        self->message_count = got > 0 ? (size_t)got : 0;
+        self->lent = self->released = 0;
+    }
+    if (take_messages(self, batch, err) != CV_OK || keep_house(self, err) != CV_OK)
+        return err->status;
+    if (self->run == RUNNING && self->behind == 0) {
+        self->run = NO_RUN;
+        cv_task_set_caught_up(self->task);
+    } else if (cv_batch_count(batch) == 0) {
+        cv_task_wait(self->task, -1, self->message_count > 0 ? 0 : IDLE_WAIT_MS);
+    }
+    return CV_OK;
+}
+
+/* The client. */
+
+static void wake(rd_kafka_t *kafka, void *task) { cv_task_wake(task); }
+
+static cv_client *open_consumer(cv_task *task, cv_client_options options, cv_error *err) {
+    cv_config *settings = cv_config_copy(options.settings), *properties = cv_config_new();
+    /* A copy of an aborted record would look committed. */
+    if (!cv_config_get(settings, "isolation.level"))
+        cv_config_set(settings, "isolation.level", "read_committed");
+    cv_config_set(settings, "group.id", "");
+    cv_config_set(properties, "allow.auto.create.topics", "false");
+    cv_config_set(properties, "enable.partition.eof", "true");
+    options.role = CV_CONSUMER;
+    options.settings = settings;
+    options.properties = properties;
+    cv_client *client = cv_client_open(task, &options, err);
+    cv_config_free(settings);
+    cv_config_free(properties);
+    return client;
+}
+
+cv_reader *cv_reader_open(cv_task *task, const cv_client_options *options, uint32_t flags,
+                          cv_error *err) {
+    cv_client *client = open_consumer(task, *options, err);
+    if (!client)
+        return NULL;
+    const char *reset = cv_config_get(options->settings, "auto.offset.reset");
+    bool latest = reset && strcasestr(reset, "latest");
+    cv_reader *self = cv_alloc(1, sizeof *self);
+    self->task = task;
+    self->flags = flags;
+    self->first_offset = latest ? RD_KAFKA_OFFSET_END : RD_KAFKA_OFFSET_BEGINNING;
+    self->client = client;
+    self->kafka = cv_client_handle(client);
+    self->topics = cv_cache_new(0, topic_free);
+    self->fetched = rd_kafka_queue_new(self->kafka);
+    rd_kafka_queue_cb_event_enable(self->fetched, wake, task);
+    return self;
+}
+
+const cv_client *cv_reader_client(const cv_reader *self) { return self->client; }
+
+void cv_reader_close(cv_reader *self) {
+    if (!self)
+        return;
+    release_messages(self, self->message_count);
+    for (size_t i = 0; i < self->stream_count; i++)
+        rd_kafka_consume_stop(self->streams[i]->handle, self->streams[i]->feed.partition);
+    cv_cache_free(self->topics);
+    rd_kafka_queue_destroy(self->fetched);
+    cv_client_close(self->client);
+    free((void *)self->streams);
+    free(self);
+}

@@ -1,0 +1,1 @@
+$(call library,culvert-kafka,$(call sources,plugins/sdk/kafka),culvert,rdkafka)
