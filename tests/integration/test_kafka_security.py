@@ -1,6 +1,8 @@
 """TLS and SASL to a real broker, and what a user is told when they are set up wrongly."""
 
 import socket
+import time
+from contextlib import closing
 
 import pytest
 
@@ -8,6 +10,7 @@ from harness import file_sink, file_source, free_port, unique, wait_lines
 from secured import broker as secured
 from secured.broker import CONNECTION_STRING, OAUTH, PACKAGE, PASSWORD, PLAIN, SCRAM, jaas
 from secured.identity import CLIENT_ID, CLIENT_SECRET, IdentityProvider
+from secured.kerberos import ALICE, Kdc
 from secured.stores import KEY_PASSWORD, P12_PASSWORD, STORE_PASSWORD, make_stores
 
 SECRETS = [PASSWORD, STORE_PASSWORD, KEY_PASSWORD, P12_PASSWORD, CLIENT_SECRET, "wrong-secret"]
@@ -26,8 +29,14 @@ def provider(stores):
 
 
 @pytest.fixture(scope="module")
-def kafka(new_module_broker, stores, provider):
-    return secured.launch(new_module_broker, stores, provider)
+def kdc(tmp_path_factory):
+    with closing(Kdc(tmp_path_factory.mktemp("kdc"))) as server:
+        yield server.start()
+
+
+@pytest.fixture(scope="module")
+def kafka(new_module_broker, stores, provider, kdc):
+    return secured.launch(new_module_broker, stores, provider, kdc)
 
 
 class Settings:
@@ -75,6 +84,11 @@ class Settings:
     def unsecured(self, scope="|a|b"):
         claims = {"unsecuredLoginStringClaim_sub": "alice", "unsecuredLoginListClaim_scope": scope}
         return self.login("OAUTHBEARER", OAUTH, claims)
+
+    def kerberos(self, options):
+        login = jaas(secured.KERBEROS, options)
+        service = {"sasl.kerberos.service.name": "kafka"}
+        return self.at("KERBEROS") | {"sasl.jaas.config": login} | service
 
     def oidc(self, secret=CLIENT_SECRET):
         options = {"clientId": CLIENT_ID, "clientSecret": secret, "scope": "read a+b&c"}
@@ -141,6 +155,37 @@ def test_records_flow(case, settings, new_worker):
 def test_oidc_client_credentials(settings, provider, new_worker):
     assert_pipeline(new_worker(everywhere(settings.oidc())))
     assert provider.forms[-1] == {"grant_type": ["client_credentials"], "scope": ["read a+b&c"]}
+
+
+def assert_cluster_pipeline(cluster, **options):
+    """The connection to the group's coordinator logs in by code of its own."""
+    worker, topic = cluster.add(**options), cluster.broker.create_topic()
+    worker.create(file_source(worker.write("in.txt", "a\nb\n"), topic))
+    worker.create(file_sink(worker.folder / "out.txt", topic))
+    assert wait_lines(worker.folder / "out.txt", 2) == ["a", "b"]
+    assert_no_secrets(worker.log)
+    return worker
+
+
+@pytest.mark.parametrize("case", [*WORKING, "oidc"])
+def test_a_cluster_forms(case, settings, kafka, new_cluster):
+    chosen = settings.oidc() if case == "oidc" else WORKING[case](settings)
+    assert_cluster_pipeline(new_cluster(everywhere(chosen), kafka))
+
+
+def test_a_cluster_forms_with_kerberos(settings, kafka, kdc, new_cluster):
+    cluster = new_cluster(everywhere(settings.kerberos(kdc.options(ALICE))), kafka)
+    assert_cluster_pipeline(cluster, env=kdc.env)
+
+
+def test_membership_outlasts_a_login(settings, kafka, new_cluster):
+    brief = settings.password("SCRAM-SHA-256") | settings.at("BRIEF")
+    brief = {key: value for key, value in brief.items() if not key.startswith("ssl.")}
+    worker = assert_cluster_pipeline(new_cluster(everywhere(brief), kafka))
+    logins_expired = time.monotonic() + 2 * secured.LOGIN_SECONDS
+    worker.wait_for(lambda: worker.healthy() and time.monotonic() > logins_expired)
+    worker.wait_running(worker.create(file_sink(None, kafka.create_topic())))
+    assert "lost touch" not in worker.log
 
 
 def test_event_hubs_worker_file(kafka, stores, new_worker):

@@ -11,6 +11,7 @@ from confluent_kafka.admin import (
 from harness import free_port
 from harness.waiting import DEADLINE
 
+from .kerberos import BROKER
 from .stores import P12_PASSWORD
 
 PASSWORD = 'p=ss;w"rd-secret'
@@ -22,8 +23,18 @@ PACKAGE = "org.apache.kafka.common.security"
 PLAIN = f"{PACKAGE}.plain.PlainLoginModule"
 SCRAM = f"{PACKAGE}.scram.ScramLoginModule"
 OAUTH = f"{PACKAGE}.oauthbearer.OAuthBearerLoginModule"
+KERBEROS = "com.sun.security.auth.module.Krb5LoginModule"
 
-PROTOCOLS = {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL", "OIDC": "SASL_PLAINTEXT"}
+PROTOCOLS = {
+    "TLS": "SSL",
+    "MUTUAL": "SSL",
+    "SASL": "SASL_SSL",
+    "OIDC": "SASL_PLAINTEXT",
+    "KERBEROS": "SASL_PLAINTEXT",
+    "BRIEF": "SASL_PLAINTEXT",
+}
+# How long a login lasts on the BRIEF listener.
+LOGIN_SECONDS = 2
 
 
 def jaas(module, options=None):
@@ -34,7 +45,7 @@ def jaas(module, options=None):
     return " ".join([module, "required", *pairs]) + ";"
 
 
-def launch(new_broker, stores, provider):
+def launch(new_broker, stores, provider, kdc):
     """Returns a Broker whose `ports` has those of PROTOCOLS, and of PLAINTEXT."""
     port = free_port()
     ports = {"PLAINTEXT": port} | {name: free_port() for name in PROTOCOLS}
@@ -42,6 +53,7 @@ def launch(new_broker, stores, provider):
     protocols = PROTOCOLS | {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"}
     users = {"user_alice": PASSWORD, "user_$ConnectionString": CONNECTION_STRING}
     sasl, oidc = "listener.name.sasl.", "listener.name.oidc."
+    kerberos, brief = "listener.name.kerberos.", "listener.name.brief."
     jwks = f"file:{provider.jwks}"
     settings = {
         "listeners": f"{addresses},CONTROLLER://127.0.0.1:{port + 1}",
@@ -66,12 +78,19 @@ def launch(new_broker, stores, provider):
         oidc + "oauthbearer.sasl.server.callback.handler.class": (
             f"{PACKAGE}.oauthbearer.OAuthBearerValidatorCallbackHandler"
         ),
+        kerberos + "sasl.enabled.mechanisms": "GSSAPI",
+        kerberos + "gssapi.sasl.jaas.config": jaas(KERBEROS, kdc.options(BROKER)),
+        "sasl.kerberos.service.name": "kafka",
+        brief + "sasl.enabled.mechanisms": "SCRAM-SHA-256",
+        brief + "scram-sha-256.sasl.jaas.config": jaas(SCRAM),
+        brief + "scram-sha-256.connections.max.reauth.ms": LOGIN_SECONDS * 1000,
         "sasl.oauthbearer.jwks.endpoint.url": jwks,
         "sasl.oauthbearer.expected.audience": "kafka",
         "sasl.oauthbearer.expected.issuer": "test",
     }
     allowed = f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={jwks}"
-    broker = new_broker(settings, port, {"JAVA_TOOL_OPTIONS": allowed})
+    realm = f"-Djava.security.krb5.conf={kdc.config}"
+    broker = new_broker(settings, port, {"JAVA_TOOL_OPTIONS": f"{allowed} {realm}"})
     broker.ports = ports
     for mechanism in (ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512):
         info = ScramCredentialInfo(mechanism, 4096)
