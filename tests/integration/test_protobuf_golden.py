@@ -1,18 +1,8 @@
 """ProtobufConverter against what Confluent's own converter did."""
 
-import json
-
-from registry.golden import Golden
+from registry.golden import Golden, payload_is
 
 pytest_plugins = ["oracle", "registry"]
-
-
-def payload_is(want):
-    def judge(result, stand_in):
-        assert json.loads(result.value)["payload"] == want
-
-    return judge
-
 
 DEPARTURES = {
     "write:time/root": "not org.apache.kafka.connect.data.Timestamp",

@@ -10,6 +10,8 @@ enum {
     CV_JSON_INPUT_ORDER = 1 << 2,      /* Read objects in the text's order, not a HashMap's. */
     CV_JSON_NO_DEFAULTS = 1 << 3,      /* Not even an absent or required field takes its default. */
     CV_JSON_EXACT_NUMBERS = 1 << 4,    /* Without a schema, over 15 digits make a decimal. */
+    CV_JSON_NUMBER_TEXT = 1 << 5,      /* Without a schema, a number is CV_BYTES: its own text. */
+    CV_JSON_IGNORE_TRAILING = 1 << 6,  /* Text after the first value is no error. */
 };
 
 /* A parser, and the plans compiled for recent schemas. One thread uses it at a time. */

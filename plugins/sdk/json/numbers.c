@@ -62,6 +62,11 @@ bool json_read_any_number(struct json_reader *reader, cv_value *value) {
     struct json_number number;
     if (!json_number(reader, &number))
         return false;
+    if (reader->flags & CV_JSON_NUMBER_TEXT) {
+        const char *start = reader->source + (number.text.data - reader->text);
+        *value = cv_bytes(cv_str_of(start, number.text.size));
+        return true;
+    }
     if (!is_integral(&number))
         return number.count > DBL_DIG && (reader->flags & CV_JSON_EXACT_NUMBERS)
                    ? to_decimal(reader, number.text, value)

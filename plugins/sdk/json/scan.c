@@ -67,7 +67,8 @@ bool json_open(struct json_reader *reader, cv_json *json, cv_str text, cv_arena 
 }
 
 cv_status json_close(struct json_reader *reader, bool read) {
-    if (read && (*reader->token == reader->size || json_expected(reader, "nothing more")))
+    if (read && (*reader->token == reader->size || reader->flags & CV_JSON_IGNORE_TRAILING ||
+                 json_expected(reader, "nothing more")))
         return CV_OK;
     return cv_path_report(&reader->path, reader->err);
 }

@@ -52,12 +52,27 @@ def _bytes(text):
     return None if text is None else bytes.fromhex(text)
 
 
+def _blames_json(case):
+    """Java read the record. It was JsonConverter that refused a decimal of another scale."""
+    return case["op"] == "read" and "mismatching scale" in case.get("error", "")
+
+
+def payload_is(want):
+    """A departure, for a read."""
+
+    def judge(result, stand_in):
+        assert json.loads(result.value)["payload"] == want
+
+    return judge
+
+
 class Golden:
     def __init__(self, file, schema_type, class_name, departures):
         lines = (ROOT / f"tests/golden/converters/{file}.jsonl").read_text().splitlines()
         self.cases = {f"{case['op']}:{case['name']}": case for case in map(json.loads, lines)}
         self.schema_type, self.class_name, self.departures = schema_type, class_name, departures
-        assert departures.keys() == {key for key, case in self.cases.items() if "culvert" in case}
+        marked = {key for key, case in self.cases.items() if "culvert" in case}
+        assert marked == {key for key in departures if not _blames_json(self.cases[key])}
         self.each_case = pytest.mark.parametrize("case", self.cases.values(), ids=self.cases.keys())
 
     def _run(self, case, op, probe, stand_in, message, envelopes=True):
@@ -69,8 +84,7 @@ class Golden:
         config = converter(part, JSON, plain, [s for s in ("input", "output") if s not in sides])
         config |= converter(part, self.class_name, own, sides)
         [result] = probe.run(config | (TO_TOPIC_U if op == "copy" else {}), [message])
-        # In Java too, it is JsonConverter that cannot write a decimal of another scale.
-        if isinstance(result, Rejected) and "mismatching scale" not in case.get("error", ""):
+        if isinstance(result, Rejected) and not _blames_json(case):
             assert result.stage.split(".")[0] in sides, f"JsonConverter failed: {result.message}"
         return result
 

@@ -1,0 +1,1 @@
+$(call library,culvert-json-schema,$(call sources,plugins/sdk/json-schema),culvert)
