@@ -1,34 +1,36 @@
 /* converter.c - Confluent's ProtobufConverter: its settings, and its part in a registry converter.
  */
-#include "given.h"
-#include "mapping.h"
+#include <culvert/protobuf.h>
 #include <culvert/serde.h>
 
 #define REFERENCES "io.confluent.kafka.serializers.subject."
 #define QUALIFIED REFERENCES "QualifiedReferenceSubjectNameStrategy"
 
 struct protobuf {
-    struct pb_options options;
+    bool enhanced, scrub, optional_for_nullables, wrapper_for_nullables, unwrap;
+    bool optional_for_proto2, struct_for_nulls, int_for_enums, flatten_unions, index_unions;
+    uint32_t flags;
     bool skip_known, look_up_references;
-    cv_str reference_strategy, message;
+    cv_str reference_strategy;
     cv_task *task;
     const cv_serde_options *common;
 };
 
 struct parsed {
-    const struct pb_message *message;
+    const cv_pb_message *message;
     const cv_schema *origin; /* What it was generated from, if it was. */
 };
 
 struct reading {
-    const struct pb_decoder *decoder;
+    const cv_pb_decoder *decoder;
     const cv_schema *schema;
 };
 
-#define OPTION(key, field) CV_BIND(key, struct protobuf, options.field)
+#define OPTION(key, field) CV_BIND(key, struct protobuf, field)
 
 static const cv_setting settings[] = {
-    {CV_BIND("schema.message", struct protobuf, message), .importance = CV_MEDIUM,
+    {.name = "schema.message",
+     .importance = CV_MEDIUM,
      .doc = "With schema.content or schema.file, the records' message. By default it is the one "
             "that no other uses."},
     {OPTION("enhanced.protobuf.schema.support", enhanced), .fallback = "false",
@@ -79,8 +81,17 @@ static cv_status protobuf_start(void *state, cv_task *task, const cv_serde_optio
     struct protobuf *self = state;
     self->task = task;
     self->common = common;
-    self->options.generalized = common->generalized_sum_types;
-    self->options.keep_nulls = common->keep_nulls;
+    self->flags = (self->enhanced ? CV_PB_ENHANCED : 0) | (self->scrub ? CV_PB_SCRUB : 0) |
+                  (common->generalized_sum_types ? CV_PB_GENERALIZED : 0) |
+                  (common->keep_nulls ? CV_PB_KEEP_NULLS : 0) |
+                  (self->optional_for_nullables ? CV_PB_OPTIONAL_FOR_NULLABLES : 0) |
+                  (self->wrapper_for_nullables ? CV_PB_WRAPPER_FOR_NULLABLES : 0) |
+                  (self->unwrap ? CV_PB_UNWRAP : 0) |
+                  (self->optional_for_proto2 ? CV_PB_OPTIONAL_FOR_PROTO2 : 0) |
+                  (self->struct_for_nulls ? CV_PB_STRUCT_FOR_NULLS : 0) |
+                  (self->int_for_enums ? CV_PB_INT_FOR_ENUMS : 0) |
+                  (self->flatten_unions ? CV_PB_FLATTEN_UNIONS : 0) |
+                  (self->index_unions ? CV_PB_INDEX_UNIONS : 0);
     return CV_OK;
 }
 
@@ -88,48 +99,26 @@ static cv_status protobuf_start(void *state, cv_task *task, const cv_serde_optio
 
 static cv_status set_parsed(cv_arena *arena, struct parsed parsed, cv_serde_schema *schema) {
     schema->parsed = memcpy(cv_arena_alloc(arena, sizeof parsed), &parsed, sizeof parsed);
-    schema->name = parsed.message->full_name;
+    schema->name = cv_pb_full_name(parsed.message);
     return CV_OK;
 }
 
-static const struct pb_message *message_of(const cv_serde_schema *schema) {
+static const cv_pb_message *message_of(const cv_serde_schema *schema) {
     return ((const struct parsed *)schema->parsed)->message;
 }
 
-static cv_status find_reference(void *context, cv_str name, cv_arena *arena, cv_str *text,
-                                cv_error *err) {
-    const cv_sr_schema *found = cv_cache_get(context, name);
-    if (found)
-        *text = found->text;
-    return CV_OK;
-}
-
-static const struct pb_message *load_fetched(cv_arena *arena, const cv_serde_schema *schema,
-                                             cv_error *err) {
-    const cv_sr_schema *source = &schema->source;
-    struct pb_importer importer = {find_reference, cv_cache_new(0, NULL)};
-    for (size_t i = 0; i < source->import_count; i++)
-        cv_cache_put(importer.context, source->imports[i].name, (void *)source->imports[i].schema);
-    const struct pb_file *file = pb_load(arena, source->text, &importer, err);
-    cv_cache_free(importer.context);
-    if (!file)
-        return NULL;
-    const struct pb_message *message =
-        schema->index_count ? pb_message_at(file, schema->indexes, schema->index_count)
-                            : pb_message_at(file, (const int32_t[]){0}, 1);
-    if (!message)
-        cv_fail(err, CV_ERR_DATA, "it has no message%s",
-                schema->index_count ? " at the record's message indexes" : "");
-    return message;
+static const cv_pb_message *load_given(const struct protobuf *self, cv_str text, cv_error *err) {
+    const cv_pb_message *first = cv_pb_load(self->task, text, self->common->file, err);
+    return first ? cv_pb_choose(self->task, first, err) : NULL;
 }
 
 static cv_status protobuf_parse(void *state, cv_arena *arena, cv_serde_schema *schema,
                                 cv_error *err) {
     const struct protobuf *self = state;
-    const struct pb_message *message = self->common->framed
-                                           ? load_fetched(arena, schema, err)
-                                           : pb_load_given(self->task, schema->source.text,
-                                                           self->common->file, self->message, err);
+    const cv_pb_message *message =
+        self->common->framed
+            ? cv_pb_parse(arena, &schema->source, schema->indexes, schema->index_count, err)
+            : load_given(self, schema->source.text, err);
     return message ? set_parsed(arena, (struct parsed){.message = message}, schema) : err->status;
 }
 
@@ -142,14 +131,14 @@ static cv_str reference_subject(const struct protobuf *self, cv_arena *arena, cv
     return name;
 }
 
-static void refer_to_imports(const struct protobuf *self, const struct pb_file *file,
-                             cv_arena *arena, cv_sr_schema *source) {
-    size_t count = file->imports.count;
+static void refer_to_imports(const struct protobuf *self, cv_list imports, cv_arena *arena,
+                             cv_sr_schema *source) {
+    size_t count = imports.count;
     cv_sr_reference *references = cv_arena_zero(arena, count, sizeof *references);
     cv_sr_schema *schemas = cv_arena_zero(arena, count, sizeof *schemas);
     for (size_t i = 0; i < count; i++) {
-        cv_str path = file->imports.items[i];
-        schemas[i].text = pb_known_file(path);
+        cv_str path = imports.items[i];
+        schemas[i].text = cv_pb_known_file(path);
         references[i] =
             (cv_sr_reference){path, reference_subject(self, arena, path), .schema = &schemas[i]};
     }
@@ -169,64 +158,24 @@ static cv_status protobuf_generate(void *state, const cv_schema *connect, cv_are
     const struct protobuf *self = state;
     if (!connect)
         return refuse_schemaless(err);
-    const struct pb_message *message = pb_from_connect(arena, connect, &self->options, err);
+    const cv_pb_message *message =
+        cv_pb_from_connect(arena, connect, self->flags, &schema->source.text, err);
     if (!message)
         return err->status;
-    if (connect->type == CV_STRUCT) {
-        cv_buffer text = {0};
-        pb_print(message->file, &text);
-        schema->source.text = cv_str_copy(arena, cv_buffer_str(&text));
-        cv_buffer_free(&text);
-    } else {
-        const char *path = pb_known_type(message->full_name)->file;
-        schema->source.text = pb_known_file(cv_cstr(path));
-    }
     if (!self->skip_known)
-        refer_to_imports(self, message->file, arena, &schema->source);
+        refer_to_imports(self, cv_pb_imports(message), arena, &schema->source);
     return set_parsed(arena, (struct parsed){message, connect}, schema);
-}
-
-/* Finds the generated message's place in a registry's schema. */
-static cv_status find_target(const cv_serde_schema *generated, const cv_serde_schema *target,
-                             struct pb_match *match, cv_error *err) {
-    const struct parsed *own = generated->parsed;
-    const struct pb_file *file = message_of(target)->file;
-    *match = (struct pb_match){own->origin, own->message,
-                               .event = pb_event_field(file, own->message->full_name)};
-    /* A union of references has its members in other files. */
-    if (match->event && match->event->message->file != file) {
-        match->target = message_of(target);
-        return CV_OK;
-    }
-    match->event = NULL;
-    match->target = pb_message_named(file, own->message->full_name);
-    if (match->target)
-        return CV_OK;
-    cv_fail(err, CV_ERR_DATA, "the registry's schema has no message \"%s\"",
-            own->message->full_name.data);
-    return cv_hint(err, "Name the record after its message with the SetSchemaMetadata transform.");
 }
 
 static cv_status protobuf_check(void *state, const cv_serde_schema *reader,
                                 const cv_serde_schema *writer, cv_arena *arena, cv_error *err) {
     const struct protobuf *self = state;
-    struct pb_match match;
-    if (find_target(writer, reader, &match, err) != CV_OK)
+    const struct parsed *own = writer->parsed;
+    const cv_pb_message *target = message_of(reader);
+    if (!cv_pb_encoder_new(arena, own->origin, own->message, &target, self->flags | CV_PB_STRICT,
+                           err))
         return err->status;
-    match.strict = true;
-    return pb_encoder_new(arena, &match, &self->options, err) ? CV_OK : err->status;
-}
-
-static void set_indexes(cv_arena *arena, const struct pb_message *message,
-                        cv_serde_schema *target) {
-    size_t count = 0;
-    for (const struct pb_message *each = message; each->parent; each = each->parent)
-        count++;
-    int32_t *indexes = cv_arena_zero(arena, count, sizeof *indexes);
-    target->indexes = indexes;
-    target->index_count = count;
-    for (; count > 0; message = message->parent)
-        indexes[--count] = message->index;
+    return CV_OK;
 }
 
 static cv_status protobuf_plan_write(void *state, const cv_schema *schema,
@@ -235,18 +184,18 @@ static cv_status protobuf_plan_write(void *state, const cv_schema *schema,
     const struct protobuf *self = state;
     if (!schema)
         return refuse_schemaless(err);
-    struct pb_match match = {schema, generated ? message_of(generated) : NULL,
-                             .target = message_of(target)};
-    if (generated && generated != target && find_target(generated, target, &match, err) != CV_OK)
+    const cv_pb_message *message = message_of(target);
+    *plan = (void *)cv_pb_encoder_new(arena, schema, generated ? message_of(generated) : NULL,
+                                      &message, self->flags, err);
+    if (!*plan)
         return err->status;
-    set_indexes(arena, match.target, target);
-    *plan = (void *)pb_encoder_new(arena, &match, &self->options, err);
-    return *plan ? CV_OK : err->status;
+    target->index_count = cv_pb_indexes(arena, message, &target->indexes);
+    return CV_OK;
 }
 
 static cv_status protobuf_encode(void *state, void *plan, cv_value value, cv_buffer *out,
                                  cv_error *err) {
-    return pb_encode(plan, value, out, err);
+    return cv_pb_encode(plan, value, out, err);
 }
 
 /* Reading. */
@@ -255,23 +204,22 @@ static cv_status protobuf_plan_read(void *state, const cv_serde_schema *writer,
                                     const cv_serde_schema *reader, cv_arena *arena, void **plan,
                                     cv_error *err) {
     const struct protobuf *self = state;
-    const struct pb_message *message = message_of(writer);
-    if (reader != writer)
-        message = pb_message_named(message_of(reader)->file, writer->name);
-    if (!message || !cv_str_equal(message->full_name, writer->name))
+    const cv_pb_message *message =
+        reader == writer ? message_of(writer) : cv_pb_find(message_of(reader), writer->name);
+    if (!message)
         return cv_fail(err, CV_ERR_DATA, "the subject's latest schema has no message \"%s\"",
                        writer->name.data);
     struct reading *reading = cv_arena_alloc(arena, sizeof *reading);
     *plan = reading;
-    reading->decoder = pb_decoder_new(arena, message, reader->source.version, &self->options,
-                                      &reading->schema, err);
-    return reading->decoder ? CV_OK : cv_wrap(err, "message \"%s\"", message->full_name.data);
+    reading->decoder = cv_pb_decoder_new(arena, message, reader->source.version, self->flags,
+                                         &reading->schema, err);
+    return reading->decoder ? CV_OK : cv_wrap(err, "message \"%s\"", writer->name.data);
 }
 
 static cv_status protobuf_decode(void *state, void *plan, cv_str body, cv_arena *arena,
                                  cv_datum *datum, cv_error *err) {
     const struct reading *reading = plan;
-    if (pb_decode(reading->decoder, body, arena, &datum->value, err) != CV_OK)
+    if (cv_pb_decode(reading->decoder, body, arena, &datum->value, err) != CV_OK)
         return err->status;
     datum->schema = reading->schema;
     return CV_OK;

@@ -1,4 +1,1 @@
-$(call plugin,protobuf,$(call sources,converters/protobuf),culvert-registry culvert)
-
-# What tests link: all that needs no worker.
-PROTOBUF_CODEC := $(filter-out %/converter.c %/given.c,$(call sources,converters/protobuf))
+$(call plugin,protobuf,$(call sources,converters/protobuf),culvert-protobuf culvert-registry culvert)

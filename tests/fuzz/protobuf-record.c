@@ -1,6 +1,6 @@
 /* protobuf-record.c - any bytes as a record. The first byte chooses the syntax and the options.
  * What is read fits its schema, and is read the same once it has been written again. */
-#include "converters/protobuf/mapping.h"
+#include "plugins/sdk/protobuf/mapping.h"
 #include "tests/fuzz/support/fuzz.h"
 #include <stdlib.h>
 
@@ -24,10 +24,10 @@ static const char *const texts[] = {
 };
 
 struct codec {
-    struct pb_options options;
+    uint32_t flags;
     const cv_schema *schema;
-    const struct pb_decoder *decoder;
-    const struct pb_encoder *encoder;
+    const cv_pb_decoder *decoder;
+    const cv_pb_encoder *encoder;
 };
 
 static const struct codec *codec_for(uint8_t bits) {
@@ -37,36 +37,34 @@ static const struct codec *codec_for(uint8_t bits) {
     if (codec->decoder)
         return codec;
     arena = arena ? arena : cv_arena_new();
-    codec->options = (struct pb_options){.unwrap = bits & 2,
-                                         .flatten_unions = bits & 4,
-                                         .int_for_enums = bits & 8,
-                                         .optional_for_proto2 = bits & 16,
-                                         .struct_for_nulls = bits & 32,
-                                         .optional_for_nullables = bits & 64};
+    codec->flags =
+        (bits & 2 ? CV_PB_UNWRAP : 0) | (bits & 4 ? CV_PB_FLATTEN_UNIONS : 0) |
+        (bits & 8 ? CV_PB_INT_FOR_ENUMS : 0) | (bits & 16 ? CV_PB_OPTIONAL_FOR_PROTO2 : 0) |
+        (bits & 32 ? CV_PB_STRUCT_FOR_NULLS : 0) | (bits & 64 ? CV_PB_OPTIONAL_FOR_NULLABLES : 0);
     cv_error err;
-    const struct pb_message *message =
+    const cv_pb_message *message =
         pb_load(arena, cv_cstr(texts[bits & 1]), NULL, &err)->top.messages.items[0];
-    codec->decoder = pb_decoder_new(arena, message, 0, &codec->options, &codec->schema, &err);
+    codec->decoder = cv_pb_decoder_new(arena, message, 0, codec->flags, &codec->schema, &err);
     struct pb_match match = {codec->schema, .target = message};
-    codec->encoder = pb_encoder_new(arena, &match, &codec->options, &err);
+    codec->encoder = pb_encoder_new(arena, &match, codec->flags, &err);
     return codec;
 }
 
 static void check(cv_arena *arena, const struct codec *codec, cv_str bytes) {
     cv_error err;
     cv_value value, again;
-    if (pb_decode(codec->decoder, bytes, arena, &value, &err) != CV_OK)
+    if (cv_pb_decode(codec->decoder, bytes, arena, &value, &err) != CV_OK)
         return;
     /* A decimal keeps its own scale, as in Java. */
     if (cv_schema_check(codec->schema, value, &err) != CV_OK && !strstr(err.message, "of scale"))
         abort();
     /* Zero values stand in for absent messages only until a cycle closes, so they would grow. */
-    if (codec->options.struct_for_nulls)
+    if (codec->flags & CV_PB_STRUCT_FOR_NULLS)
         return;
     cv_buffer out = {0};
-    cv_status status = pb_encode(codec->encoder, value, &out, &err);
+    cv_status status = cv_pb_encode(codec->encoder, value, &out, &err);
     if (status == CV_OK)
-        status = pb_decode(codec->decoder, cv_buffer_str(&out), arena, &again, &err);
+        status = cv_pb_decode(codec->decoder, cv_buffer_str(&out), arena, &again, &err);
     if (status == CV_OK ? !cv_value_equal(value, again) : !strstr(err.message, "nested more"))
         abort();
     cv_buffer_free(&out);

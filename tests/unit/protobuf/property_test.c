@@ -1,5 +1,5 @@
 /* property_test.c - random messages and values, with protobuf-c as a second codec. */
-#include "converters/protobuf/mapping.h"
+#include "plugins/sdk/protobuf/mapping.h"
 #include "tests/unit/support/test.h"
 #include <protobuf-c/protobuf-c.h>
 
@@ -214,29 +214,29 @@ static cv_value from_c(cv_test *t, const struct c_message *message) {
 struct codec {
     const ProtobufCMessageDescriptor *second;
     const cv_schema *schema;
-    const struct pb_decoder *decoder;
-    const struct pb_encoder *encoder;
+    const cv_pb_decoder *decoder;
+    const cv_pb_encoder *encoder;
 };
 
 static struct codec random_codec(cv_test *t) {
-    static const struct pb_options options = {.optional_for_proto2 = true, .keep_nulls = true};
+    uint32_t flags = CV_PB_OPTIONAL_FOR_PROTO2 | CV_PB_KEEP_NULLS;
     cv_buffer text = {0};
     cv_error err;
     struct codec codec = {.second = random_message(t, 0, MAX_LEVELS - 1, &text)};
     t->row = cv_str_copy(t->arena, cv_buffer_str(&text)).data;
     cv_buffer_free(&text);
-    const struct pb_message *message =
+    const cv_pb_message *message =
         pb_load(t->arena, cv_cstr(t->row), NULL, &err)->top.messages.items[0];
-    codec.decoder = pb_decoder_new(t->arena, message, 0, &options, &codec.schema, &err);
+    codec.decoder = cv_pb_decoder_new(t->arena, message, 0, flags, &codec.schema, &err);
     struct pb_match match = {codec.schema, .target = message};
-    codec.encoder = pb_encoder_new(t->arena, &match, &options, &err);
+    codec.encoder = pb_encoder_new(t->arena, &match, flags, &err);
     return codec;
 }
 
 static cv_str encode(cv_test *t, const struct codec *codec, cv_value value) {
     cv_buffer out = {0};
     cv_error err;
-    CV_EXPECT_OK(t, pb_encode(codec->encoder, value, &out, &err), &err);
+    CV_EXPECT_OK(t, cv_pb_encode(codec->encoder, value, &out, &err), &err);
     cv_str bytes = cv_str_copy(t->arena, cv_buffer_str(&out));
     cv_buffer_free(&out);
     return bytes;
@@ -258,7 +258,7 @@ CV_TEST(protobuf_c_reads_the_same_values_and_writes_the_same_bytes, t) {
         protobuf_c_message_free_unpacked(read, NULL);
         CV_EXPECT_BYTES(t, ours, theirs);
         cv_error err;
-        CV_EXPECT_OK(t, pb_decode(codec.decoder, theirs, t->arena, &back, &err), &err);
+        CV_EXPECT_OK(t, cv_pb_decode(codec.decoder, theirs, t->arena, &back, &err), &err);
         CV_EXPECT(t, cv_value_equal(back, value));
     }
 }
@@ -274,7 +274,8 @@ CV_TEST(damaged_bytes_are_refused_or_fit_the_schema, t) {
             bytes[cv_test_random(t, size)] = (char)cv_test_random(t, 256);
             cv_value value;
             cv_error err;
-            if (pb_decode(codec.decoder, cv_str_of(bytes, size), t->arena, &value, &err) == CV_OK)
+            if (cv_pb_decode(codec.decoder, cv_str_of(bytes, size), t->arena, &value, &err) ==
+                CV_OK)
                 read += CV_EXPECT_OK(t, cv_schema_check(codec.schema, value, &err), &err);
             else
                 refused += CV_EXPECT_INT(t, err.status, CV_ERR_DATA);

@@ -1,6 +1,6 @@
 /* record_test.c - odd and hostile records and schemas, and the logical types at their edges. */
-#include "converters/protobuf/mapping.h"
-#include "converters/protobuf/wire.h"
+#include "plugins/sdk/protobuf/mapping.h"
+#include "plugins/sdk/protobuf/wire.h"
 #include "tests/unit/support/test.h"
 #include <culvert/text.h>
 
@@ -12,15 +12,15 @@
 
 /* The record as Java's toString gives it, or the error. */
 static const char *read_as_text(cv_test *t, const char *text, cv_str bytes) {
-    static const struct pb_options options = {.unwrap = true, .optional_for_proto2 = true};
+    uint32_t flags = CV_PB_UNWRAP | CV_PB_OPTIONAL_FOR_PROTO2;
     cv_error err;
     const cv_schema *schema;
     cv_value value;
     const struct pb_file *file = pb_load(t->arena, cv_cstr(text), NULL, &err);
-    const struct pb_decoder *decoder =
-        file ? pb_decoder_new(t->arena, file->top.messages.items[0], 0, &options, &schema, &err)
+    const cv_pb_decoder *decoder =
+        file ? cv_pb_decoder_new(t->arena, file->top.messages.items[0], 0, flags, &schema, &err)
              : NULL;
-    if (!decoder || pb_decode(decoder, bytes, t->arena, &value, &err) != CV_OK)
+    if (!decoder || cv_pb_decode(decoder, bytes, t->arena, &value, &err) != CV_OK)
         return cv_str_copy(t->arena, cv_cstr(err.message)).data;
     cv_buffer out = {0};
     cv_write_text(&out, schema, value);

@@ -129,7 +129,7 @@ static cv_str take_constant(struct parser *p) {
 }
 
 /* Reads `name = value` for a message or a field, either of which may be NULL. */
-static void parse_option(struct parser *p, struct pb_message *message, struct pb_field *field) {
+static void parse_option(struct parser *p, cv_pb_message *message, struct pb_field *field) {
     bool custom;
     cv_str name = take_option_name(p, &custom);
     expect(p, "=");
@@ -153,7 +153,7 @@ static void parse_option(struct parser *p, struct pb_message *message, struct pb
         field->default_text = value;
 }
 
-static bool accept_option(struct parser *p, struct pb_message *message) {
+static bool accept_option(struct parser *p, cv_pb_message *message) {
     if (!accept(p, "option"))
         return false;
     parse_option(p, message, NULL);
@@ -186,7 +186,7 @@ static void parse_ranges(struct parser *p) {
     expect(p, ";");
 }
 
-static void parse_enum(struct parser *p, struct pb_message *parent) {
+static void parse_enum(struct parser *p, cv_pb_message *parent) {
     struct pb_enum *enumeration = pb_add_enum(p->arena, parent, take_name(p));
     expect(p, "{");
     while (in_block(p)) {
@@ -209,8 +209,8 @@ static void set_type(struct pb_field *field, cv_str name) {
 }
 
 /* Reads what follows `map<`. The entry is named once its field is. */
-static struct pb_message *parse_entry(struct parser *p, struct pb_message *parent) {
-    struct pb_message *entry = pb_add_message(p->arena, parent, cv_cstr(""));
+static cv_pb_message *parse_entry(struct parser *p, cv_pb_message *parent) {
+    cv_pb_message *entry = pb_add_message(p->arena, parent, cv_cstr(""));
     entry->map_entry = entry->implicit = true;
     for (int number = 1; number <= 2; number++) {
         struct pb_field *field = PB_ADD(p->arena, entry->fields);
@@ -223,10 +223,10 @@ static struct pb_message *parse_entry(struct parser *p, struct pb_message *paren
     return entry;
 }
 
-static void parse_message_body(struct parser *p, struct pb_message *message);
+static void parse_message_body(struct parser *p, cv_pb_message *message);
 
 /* A group declares a message, and a field that has its name in lower case. */
-static void parse_group(struct parser *p, struct pb_message *parent, struct pb_field *field) {
+static void parse_group(struct parser *p, cv_pb_message *parent, struct pb_field *field) {
     char *lower = cv_arena_alloc(p->arena, field->name.size);
     for (size_t i = 0; i < field->name.size; i++)
         lower[i] = (char)tolower((unsigned char)field->name.data[i]);
@@ -236,7 +236,7 @@ static void parse_group(struct parser *p, struct pb_message *parent, struct pb_f
     parse_message_body(p, pb_add_message(p->arena, parent, field->type_name));
 }
 
-static struct pb_field parse_field(struct parser *p, struct pb_message *parent) {
+static struct pb_field parse_field(struct parser *p, cv_pb_message *parent) {
     struct pb_field field = {.packed = p->file->proto3};
     field.label = accept(p, "optional")   ? PB_OPTIONAL
                   : accept(p, "required") ? PB_REQUIRED
@@ -244,7 +244,7 @@ static struct pb_field parse_field(struct parser *p, struct pb_message *parent) 
                                           : PB_UNLABELLED;
     set_type(&field, take_dotted_name(p));
     bool is_map = !field.label && cv_str_is(field.type_name, "map") && accept(p, "<");
-    struct pb_message *entry = is_map ? parse_entry(p, parent) : NULL;
+    cv_pb_message *entry = is_map ? parse_entry(p, parent) : NULL;
     field.name = take_name(p);
     expect(p, "=");
     field.number = take_integer(p);
@@ -260,13 +260,13 @@ static struct pb_field parse_field(struct parser *p, struct pb_message *parent) 
     return field;
 }
 
-static void add_field(struct parser *p, struct pb_message *message, size_t oneof) {
+static void add_field(struct parser *p, cv_pb_message *message, size_t oneof) {
     struct pb_field field = parse_field(p, message);
     field.oneof = oneof;
     *PB_ADD(p->arena, message->fields) = field;
 }
 
-static void parse_oneof(struct parser *p, struct pb_message *message) {
+static void parse_oneof(struct parser *p, cv_pb_message *message) {
     *PB_ADD(p->arena, message->oneofs) = take_name(p);
     expect(p, "{");
     while (in_block(p))
@@ -275,7 +275,7 @@ static void parse_oneof(struct parser *p, struct pb_message *message) {
 }
 
 /* Extensions are unknown fields to a reader, but their groups take message indexes. */
-static void parse_extend(struct parser *p, struct pb_message *parent) {
+static void parse_extend(struct parser *p, cv_pb_message *parent) {
     take_dotted_name(p);
     expect(p, "{");
     while (in_block(p))
@@ -283,7 +283,7 @@ static void parse_extend(struct parser *p, struct pb_message *parent) {
 }
 
 /* What a file and a message may both have. */
-static bool accept_declaration(struct parser *p, struct pb_message *parent) {
+static bool accept_declaration(struct parser *p, cv_pb_message *parent) {
     if (accept(p, "message"))
         parse_message_body(p, pb_add_message(p->arena, parent, take_name(p)));
     else if (accept(p, "enum"))
@@ -295,7 +295,7 @@ static bool accept_declaration(struct parser *p, struct pb_message *parent) {
     return true;
 }
 
-static void parse_message_body(struct parser *p, struct pb_message *message) {
+static void parse_message_body(struct parser *p, cv_pb_message *message) {
     if (++p->depth > PB_MAX_NESTING)
         lex_fail(&p->lexer, "messages are nested more than 100 levels deep");
     expect(p, "{");

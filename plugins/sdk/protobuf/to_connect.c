@@ -6,7 +6,7 @@
 
 /* A message as a struct, or as a map's entry. It is made once, however many fields use it. */
 struct shape {
-    struct pb_decoder plan;
+    cv_pb_decoder plan;
     cv_field *fields;
     bool open;   /* It is being made, so a field that leads to it closes a cycle. */
     bool hollow; /* Its blank row lacks a required field, and so is no value. */
@@ -15,7 +15,7 @@ struct shape {
 struct mapper {
     cv_arena *arena;  /* For the plans. */
     cv_arena *drafts; /* For what is needed only until the schema is interned. */
-    const struct pb_options *options;
+    uint32_t flags;
     cv_cache *shapes;
     size_t size;
     int depth;
@@ -24,7 +24,7 @@ struct mapper {
 
 /* One field while it is mapped. */
 struct mapped {
-    const struct pb_message *parent;
+    const cv_pb_message *parent;
     const struct pb_field *source;
     bool in_entry;
     struct get_field *plan;
@@ -32,7 +32,7 @@ struct mapped {
     cv_value zero; /* What one item is when it has no bytes. */
 };
 
-static const struct shape *shape_of(struct mapper *m, const struct pb_message *message, bool entry);
+static const struct shape *shape_of(struct mapper *m, const cv_pb_message *message, bool entry);
 
 static bool count_size(struct mapper *m, size_t size) {
     m->size += size;
@@ -52,14 +52,14 @@ static void take_parameters(struct mapped *field, cv_schema *draft) {
     memset(&field->parameters, 0, sizeof field->parameters);
 }
 
-static cv_str message_name(const struct mapper *m, const struct pb_message *message) {
+static cv_str message_name(const struct mapper *m, const cv_pb_message *message) {
     if (message->kind == PB_VARIANT)
         return cv_cstr(VARIANT_NAME);
-    return m->options->enhanced ? message->full_name : message->name;
+    return m->flags & CV_PB_ENHANCED ? message->full_name : message->name;
 }
 
 /* The entry's name without "Entry", in snake case. */
-static cv_str map_name(const struct mapper *m, const struct pb_message *entry) {
+static cv_str map_name(const struct mapper *m, const cv_pb_message *entry) {
     cv_str name = message_name(m, entry);
     size_t scope = name.size - entry->name.size;
     char *start = cv_arena_alloc(m->drafts, 2 * name.size), *out = mempcpy(start, name.data, scope);
@@ -91,11 +91,11 @@ static void map_scalar(struct mapper *m, struct mapped *field, cv_schema *draft)
 
 static bool map_enum(struct mapper *m, struct mapped *field, cv_schema *draft) {
     const struct pb_enum *enumeration = field->source->enumeration;
-    const char *mark = m->options->generalized ? ANY_ENUM_MARK : PB_ENUM_MARK;
+    const char *mark = m->flags & CV_PB_GENERALIZED ? ANY_ENUM_MARK : PB_ENUM_MARK;
     if (!count_size(m, enumeration->symbols.count))
         return false;
-    draft->type = m->options->int_for_enums ? CV_INT32 : CV_STRING;
-    draft->name = m->options->enhanced ? enumeration->full_name : enumeration->name;
+    draft->type = m->flags & CV_PB_INT_FOR_ENUMS ? CV_INT32 : CV_STRING;
+    draft->name = m->flags & CV_PB_ENHANCED ? enumeration->full_name : enumeration->name;
     add_parameter(m, field, mark, enumeration->name);
     for (size_t i = 0; i < enumeration->symbols.count; i++) {
         const struct pb_symbol *symbol = &enumeration->symbols.items[i];
@@ -137,7 +137,7 @@ static void map_wrapped(struct mapped *field, cv_schema *draft) {
 }
 
 static bool map_struct(struct mapper *m, struct mapped *field, cv_schema *draft) {
-    const struct pb_message *message = field->source->message;
+    const cv_pb_message *message = field->source->message;
     bool is_map = pb_is_map(field->source);
     const struct shape *shape = shape_of(m, message, is_map);
     if (!shape || !count_size(m, shape->plan.size))
@@ -156,7 +156,7 @@ static bool map_struct(struct mapper *m, struct mapped *field, cv_schema *draft)
 }
 
 static bool map_item(struct mapper *m, struct mapped *field, cv_schema *draft) {
-    const struct pb_message *message = field->source->message;
+    const cv_pb_message *message = field->source->message;
     if (field->source->enumeration)
         return map_enum(m, field, draft);
     if (!message)
@@ -164,7 +164,7 @@ static bool map_item(struct mapper *m, struct mapped *field, cv_schema *draft) {
     else if (message->kind >= PB_DECIMAL && message->kind <= PB_TIMESTAMP)
         map_logical(m, field, draft);
     else if (message->kind == PB_WRAPPER &&
-             (m->options->unwrap || m->options->wrapper_for_nullables))
+             (m->flags & CV_PB_UNWRAP || m->flags & CV_PB_WRAPPER_FOR_NULLABLES))
         map_wrapped(field, draft);
     else
         return map_struct(m, field, draft);
@@ -179,20 +179,20 @@ static cv_value when_absent(const struct mapper *m, const struct mapped *field) 
     bool proto3 = field->parent->file->proto3;
     if (source->oneof || source->label == PB_REQUIRED)
         return cv_null();
-    if (m->options->struct_for_nulls || (field->in_entry && field->parent->map_entry))
+    if (m->flags & CV_PB_STRUCT_FOR_NULLS || (field->in_entry && field->parent->map_entry))
         return field->zero;
-    bool nullable = source->label == PB_OPTIONAL && (proto3 || m->options->optional_for_proto2);
+    bool nullable =
+        source->label == PB_OPTIONAL && (proto3 || m->flags & CV_PB_OPTIONAL_FOR_PROTO2);
     return source->message || nullable ? cv_null() : field->zero;
 }
 
 static bool is_optional(const struct mapper *m, const struct pb_field *source, cv_value blank) {
-    const struct pb_options *options = m->options;
     if (source->message || source->label == PB_REPEATED ||
         (blank.type == CV_NULL && source->label != PB_REQUIRED))
         return true;
-    if (options->optional_for_nullables)
+    if (m->flags & CV_PB_OPTIONAL_FOR_NULLABLES)
         return source->label == PB_OPTIONAL;
-    return !options->wrapper_for_nullables;
+    return !(m->flags & CV_PB_WRAPPER_FOR_NULLABLES);
 }
 
 static bool map_field(struct mapper *m, struct mapped *field, cv_schema *draft, cv_value *blank) {
@@ -215,23 +215,22 @@ static bool map_field(struct mapper *m, struct mapped *field, cv_schema *draft, 
     }
     *blank = plan->repeated ? cv_container(draft->type, blank, 0) : when_absent(m, field);
     draft->optional = is_optional(m, source, *blank);
-    add_parameter(m, field, PB_TAG, cv_str_format(m->drafts, "%d", (int)source->number));
+    add_parameter(m, field, CV_PB_TAG, cv_str_format(m->drafts, "%d", (int)source->number));
     take_parameters(field, draft);
     return true;
 }
 
 /* Messages. */
 
-static cv_field union_field(struct mapper *m, const struct pb_message *message, size_t index,
+static cv_field union_field(struct mapper *m, const cv_pb_message *message, size_t index,
                             const cv_field *members, size_t count) {
-    const struct pb_options *options = m->options;
     cv_str own = message->oneofs.items[index], name = own;
-    if (options->enhanced)
+    if (m->flags & CV_PB_ENHANCED)
         name = cv_str_format(m->drafts, "%s.%.*s", message->full_name.data, CV_STR_ARG(own));
     cv_schema *draft = cv_arena_alloc(m->drafts, sizeof *draft);
     *draft = (cv_schema){CV_STRUCT, .optional = true, .name = name, .fields = members,
                          .field_count = count};
-    if (options->generalized) {
+    if (m->flags & CV_PB_GENERALIZED) {
         cv_parameter *mark = cv_arena_alloc(m->drafts, sizeof *mark);
         *mark = (cv_parameter){cv_cstr(ANY_UNION_MARK), name};
         draft->parameters = mark;
@@ -239,7 +238,7 @@ static cv_field union_field(struct mapper *m, const struct pb_message *message, 
     } else {
         draft->name = cv_str_concat(m->drafts, cv_cstr(PB_UNION_PREFIX), name);
     }
-    if (options->index_unions)
+    if (m->flags & CV_PB_INDEX_UNIONS)
         own = cv_str_format(m->drafts, "%.*s_%zu", CV_STR_ARG(own), index);
     return (cv_field){own, draft};
 }
@@ -247,10 +246,10 @@ static cv_field union_field(struct mapper *m, const struct pb_message *message, 
 /* Gives each field its slot, and its draft a place in the struct or in a union. Oneofs go first. */
 static void lay_out(struct mapper *m, struct shape *shape, struct get_field *plans,
                     const cv_schema *drafts) {
-    struct pb_decoder *plan = &shape->plan;
-    const struct pb_message *message = plan->source;
+    cv_pb_decoder *plan = &shape->plan;
+    const cv_pb_message *message = plan->source;
     size_t count = message->fields.count, oneof_count = message->oneofs.count;
-    bool flat = m->options->flatten_unions;
+    bool flat = m->flags & CV_PB_FLATTEN_UNIONS;
     struct get_oneof *oneofs = cv_arena_zero(m->arena, oneof_count, sizeof *oneofs);
     uint32_t *starts = cv_arena_zero(m->drafts, oneof_count + 1, sizeof *starts);
     for (size_t i = 0; i < count; i++)
@@ -282,8 +281,8 @@ static void lay_out(struct mapper *m, struct shape *shape, struct get_field *pla
     plan->oneofs.count = oneof_count;
 }
 
-static void index_numbers(struct mapper *m, struct pb_decoder *plan) {
-    const struct pb_message *message = plan->source;
+static void index_numbers(struct mapper *m, cv_pb_decoder *plan) {
+    const cv_pb_message *message = plan->source;
     size_t count = message->fields.count, limit = 2 * count + SPARE_NUMBERS;
     size_t highest = count ? message->by_number[count - 1]->number : 0;
     plan->direct_count = highest < limit ? highest + 1 : limit;
@@ -294,8 +293,8 @@ static void index_numbers(struct mapper *m, struct pb_decoder *plan) {
 }
 
 static bool fill_shape(struct mapper *m, struct shape *shape, bool entry) {
-    struct pb_decoder *plan = &shape->plan;
-    const struct pb_message *message = plan->source;
+    cv_pb_decoder *plan = &shape->plan;
+    const cv_pb_message *message = plan->source;
     size_t count = message->fields.count;
     struct get_field *plans = cv_arena_zero(m->arena, count, sizeof *plans);
     cv_schema *drafts = cv_arena_zero(m->drafts, count, sizeof *drafts);
@@ -318,8 +317,7 @@ static bool fill_shape(struct mapper *m, struct shape *shape, bool entry) {
     return true;
 }
 
-static const struct shape *shape_of(struct mapper *m, const struct pb_message *message,
-                                    bool entry) {
+static const struct shape *shape_of(struct mapper *m, const cv_pb_message *message, bool entry) {
     uint64_t key = (uintptr_t)message + entry;
     struct shape *shape = cv_cache_get_id(m->shapes, key);
     if (shape)
@@ -338,22 +336,22 @@ static const struct shape *shape_of(struct mapper *m, const struct pb_message *m
     return filled ? shape : NULL;
 }
 
-static bool is_bare_wrapper(const struct pb_message *message) {
+static bool is_bare_wrapper(const cv_pb_message *message) {
     const struct pb_field *field = message->fields.items;
     return message->kind == PB_WRAPPER && message->fields.count == 1 && !field->label &&
            !field->oneof && field->type == message->wrapped;
 }
 
-const struct pb_decoder *pb_decoder_new(cv_arena *arena, const struct pb_message *message,
-                                        int32_t version, const struct pb_options *options,
-                                        const cv_schema **schema, cv_error *err) {
-    struct mapper m = {arena, cv_arena_new(), options, cv_cache_new(0, NULL), .err = err};
+const cv_pb_decoder *cv_pb_decoder_new(cv_arena *arena, const cv_pb_message *message,
+                                       int32_t version, uint32_t flags, const cv_schema **schema,
+                                       cv_error *err) {
+    struct mapper m = {arena, cv_arena_new(), flags, cv_cache_new(0, NULL), .err = err};
     const struct shape *shape = shape_of(&m, message, false);
-    struct pb_decoder *plan = NULL;
+    cv_pb_decoder *plan = NULL;
     *schema = NULL;
     if (shape) {
         plan = memcpy(cv_arena_alloc(arena, sizeof *plan), &shape->plan, sizeof *plan);
-        plan->unwrapped = options->unwrap && is_bare_wrapper(message);
+        plan->unwrapped = flags & CV_PB_UNWRAP && is_bare_wrapper(message);
         cv_schema root = {CV_STRUCT, .name = message_name(&m, message), .fields = shape->fields,
                           .field_count = plan->size};
         if (plan->unwrapped)

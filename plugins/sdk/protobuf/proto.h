@@ -2,7 +2,7 @@
 #ifndef PROTOBUF_PROTO_H
 #define PROTOBUF_PROTO_H
 
-#include <culvert/schema.h>
+#include <culvert/protobuf.h>
 
 #define PB_MAX_NESTING 100 /* Of messages, in text or in a record: protobuf-java's limit. */
 #define PB_MAX_NUMBER ((1 << 29) - 1)
@@ -81,23 +81,23 @@ struct pb_field {
     const cv_schema *origin;               /* What a generated field was made from. */
 
     /* Set by linking. */
-    const struct pb_message *message;
+    const cv_pb_message *message;
     const struct pb_enum *enumeration;
     cv_value fallback; /* What a scalar is when absent; for an enum, its number. */
 };
 
-struct pb_message {
+struct cv_pb_message {
     cv_str name, full_name;
     bool map_entry;
     bool implicit; /* Stands for a map<> field, and so has no message index. */
     PB_LIST(struct pb_field) fields;
     PB_LIST(cv_str) oneofs;
-    PB_LIST(struct pb_message *) messages;
+    PB_LIST(cv_pb_message *) messages;
     PB_LIST(struct pb_enum *) enums;
 
     /* Set by linking. */
     const struct pb_file *file;
-    const struct pb_message *parent;
+    const cv_pb_message *parent;
     int32_t index;
     enum pb_kind kind;
     enum pb_type wrapped;
@@ -107,7 +107,7 @@ struct pb_message {
 struct pb_file {
     bool proto3;
     PB_LIST(cv_str) imports;
-    struct pb_message top; /* Holds the file's types. Its name is the package. */
+    cv_pb_message top; /* Holds the file's types. Its name is the package. */
 };
 
 /* Gives the text of an imported file, or leaves it null if there is none. */
@@ -119,8 +119,8 @@ struct pb_importer {
 /* proto.c */
 
 void *pb_grow(cv_arena *arena, void *items, size_t count, size_t size);
-struct pb_message *pb_add_message(cv_arena *arena, struct pb_message *parent, cv_str name);
-struct pb_enum *pb_add_enum(cv_arena *arena, struct pb_message *parent, cv_str name);
+cv_pb_message *pb_add_message(cv_arena *arena, cv_pb_message *parent, cv_str name);
+struct pb_enum *pb_add_enum(cv_arena *arena, cv_pb_message *parent, cv_str name);
 /* PB_NAMED if it is not a scalar's name. */
 enum pb_type pb_scalar_named(cv_str name);
 bool pb_is_identifier(cv_str name);
@@ -129,23 +129,22 @@ cv_str pb_short_name(cv_str name);
 /* The name of a map's entry message, as Confluent derives it. */
 cv_str pb_entry_name(cv_arena *arena, cv_str name);
 /* Fill the sorted tables that the look-ups below need, and refuse what is there twice. */
-cv_status pb_index_fields(cv_arena *arena, struct pb_message *message, cv_error *err);
+cv_status pb_index_fields(cv_arena *arena, cv_pb_message *message, cv_error *err);
 cv_status pb_index_symbols(cv_arena *arena, struct pb_enum *enumeration, cv_error *err);
 /* These give NULL for what is not there. Of aliases, the first is found. */
-const struct pb_field *pb_field_named(const struct pb_message *message, cv_str name);
-const struct pb_field *pb_field_numbered(const struct pb_message *message, int64_t number);
+const struct pb_field *pb_field_named(const cv_pb_message *message, cv_str name);
+const struct pb_field *pb_field_numbered(const cv_pb_message *message, int64_t number);
 const struct pb_symbol *pb_symbol_named(const struct pb_enum *enumeration, cv_str text);
 const struct pb_symbol *pb_symbol_numbered(const struct pb_enum *enumeration, int32_t number);
-const struct pb_message *pb_message_at(const struct pb_file *file, const int32_t *indexes,
-                                       size_t count);
+const cv_pb_message *pb_message_at(const struct pb_file *file, const int32_t *indexes,
+                                   size_t count);
 /* By its full name or, failing that, as the one least nested with that short name. */
-const struct pb_message *pb_message_named(const struct pb_file *file, cv_str name);
+const cv_pb_message *pb_message_named(const struct pb_file *file, cv_str name);
 /* Whether it is a repeated message that stands for a map. */
 bool pb_is_map(const struct pb_field *field);
 
 /* known.c: the files that may be imported without being given. */
 
-cv_str pb_known_file(cv_str name);                      /* Null if it is not one. */
 const struct pb_known_type *pb_known_type(cv_str name); /* NULL for an ordinary message. */
 const struct pb_known_type *pb_known_kind(enum pb_kind kind, enum pb_type wrapped);
 

@@ -9,7 +9,7 @@
 /* What a full name stands for. With neither a message nor an enum, it is a package. */
 struct declared {
     const struct pb_file *file;
-    const struct pb_message *message;
+    const cv_pb_message *message;
     const struct pb_enum *enumeration;
 };
 
@@ -50,7 +50,7 @@ static cv_status declare_package(struct linker *l, struct pb_file *file) {
 }
 
 static cv_status declare_types(struct linker *l, const struct pb_file *file,
-                               struct pb_message *parent) {
+                               cv_pb_message *parent) {
     parent->file = file;
     for (size_t i = 0; i < parent->enums.count; i++) {
         struct pb_enum *each = parent->enums.items[i];
@@ -62,7 +62,7 @@ static cv_status declare_types(struct linker *l, const struct pb_file *file,
     }
     int32_t index = 0;
     for (size_t i = 0; i < parent->messages.count; i++) {
-        struct pb_message *each = parent->messages.items[i];
+        cv_pb_message *each = parent->messages.items[i];
         struct declared what = {file, each, NULL};
         if (declare(l, parent->full_name, each->name, what, &each->full_name) != CV_OK ||
             declare_types(l, file, each) != CV_OK)
@@ -101,7 +101,7 @@ static const struct declared *resolve(struct linker *l, cv_str scope, cv_str nam
     return NULL;
 }
 
-static cv_status resolve_type(struct linker *l, const struct pb_message *message,
+static cv_status resolve_type(struct linker *l, const cv_pb_message *message,
                               struct pb_field *field) {
     const struct declared *found = resolve(l, message->full_name, field->type_name);
     if (found && found->message) {
@@ -183,7 +183,7 @@ static bool set_fallback(struct pb_field *field) {
     }
 }
 
-static cv_status link_field(struct linker *l, const struct pb_message *message,
+static cv_status link_field(struct linker *l, const cv_pb_message *message,
                             struct pb_field *field) {
     if (field->number < 1 || field->number > PB_MAX_NUMBER)
         return cv_fail(l->err, CV_ERR_DATA, "its number must be from 1 to %d", PB_MAX_NUMBER);
@@ -199,7 +199,7 @@ static cv_status link_field(struct linker *l, const struct pb_message *message,
     return CV_OK;
 }
 
-static cv_status link_message(struct linker *l, struct pb_message *message) {
+static cv_status link_message(struct linker *l, cv_pb_message *message) {
     if (pb_index_fields(l->arena, message, l->err) != CV_OK)
         return cv_wrap(l->err, "message \"%s\"", message->full_name.data);
     for (size_t i = 0; i < message->fields.count; i++) {
@@ -235,7 +235,7 @@ static cv_status import(struct linker *l, cv_str name) {
     cv_str text = {0};
     if (l->importer && l->importer->find(l->importer->context, name, l->arena, &text, l->err))
         return l->err->status;
-    text = text.data ? text : pb_known_file(name);
+    text = text.data ? text : cv_pb_known_file(name);
     if (!text.data) {
         l->missing = l->missing.data ? l->missing : name;
         return CV_OK;

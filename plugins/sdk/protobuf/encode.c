@@ -15,7 +15,7 @@ struct writing {
     cv_path path;
 };
 
-static bool put_row(struct writing *, const struct pb_encoder *, const cv_value *row);
+static bool put_row(struct writing *, const cv_pb_encoder *, const cv_value *row);
 
 __attribute__((cold)) static bool refuse(struct writing *w, const char *reason) {
     cv_fail(w->err, CV_ERR_DATA, "%s", reason);
@@ -180,12 +180,12 @@ static bool put_item(struct writing *w, const struct put_field *field, cv_value 
 /* Fields. */
 
 /* What stands for a null. It may be null too. */
-static cv_value fill_null(const struct pb_encoder *plan, const cv_schema *schema) {
+static cv_value fill_null(const cv_pb_encoder *plan, const cv_schema *schema) {
     return plan->keep_nulls && schema->optional ? cv_null() : schema->default_value;
 }
 
-static bool put_array(struct writing *w, const struct pb_encoder *plan,
-                      const struct put_field *field, cv_value array) {
+static bool put_array(struct writing *w, const cv_pb_encoder *plan, const struct put_field *field,
+                      cv_value array) {
     size_t start = field->packed ? open_sized(w->out, field->tag) : 0;
     for (size_t i = 0; i < array.size; i++) {
         cv_value item = array.as.items[i];
@@ -215,8 +215,8 @@ static cv_value value_in(const cv_value *row, const struct put_field *field) {
                                                                  : cv_null();
 }
 
-static bool put_other(struct writing *w, const struct pb_encoder *plan,
-                      const struct put_field *field, const cv_value *row) {
+static bool put_other(struct writing *w, const cv_pb_encoder *plan, const struct put_field *field,
+                      const cv_value *row) {
     cv_value value = value_in(row, field);
     if (value.type == CV_NULL && !field->oneof)
         value = fill_null(plan, field->schema);
@@ -241,7 +241,7 @@ static bool put_other(struct writing *w, const struct pb_encoder *plan,
            (field->op == PUT_ENTRY ? put_map(w, field, value) : put_array(w, plan, field, value));
 }
 
-static bool put_row(struct writing *w, const struct pb_encoder *plan, const cv_value *row) {
+static bool put_row(struct writing *w, const cv_pb_encoder *plan, const cv_value *row) {
     if (w->depth++ > PB_MAX_NESTING)
         return refuse(w, "messages are nested more than 100 levels deep");
     const struct put_field *field = plan->fields.items;
@@ -256,8 +256,8 @@ static bool put_row(struct writing *w, const struct pb_encoder *plan, const cv_v
     return true;
 }
 
-cv_status pb_encode(const struct pb_encoder *encoder, cv_value value, cv_buffer *out,
-                    cv_error *err) {
+cv_status cv_pb_encode(const cv_pb_encoder *encoder, cv_value value, cv_buffer *out,
+                       cv_error *err) {
     struct writing w; /* Not initialised as a whole, since the path is long. */
     w.out = out;
     w.depth = 0;

@@ -37,7 +37,7 @@ static void print_field(cv_buffer *out, int depth, const struct pb_field *field)
 }
 
 /* Each kind of declaration in a message starts with a line break. */
-static void print_fields(cv_buffer *out, int depth, const struct pb_message *message) {
+static void print_fields(cv_buffer *out, int depth, const cv_pb_message *message) {
     const struct pb_field *fields = message->fields.items;
     size_t count = message->fields.count;
     for (size_t i = 0, printed = 0; i < count; i++) {
@@ -70,9 +70,9 @@ static void print_enum(cv_buffer *out, int depth, const struct pb_enum *enumerat
     LINE(out, depth, "%s\n", "}");
 }
 
-static void print_types(cv_buffer *out, int depth, const struct pb_message *parent) {
+static void print_types(cv_buffer *out, int depth, const cv_pb_message *parent) {
     for (size_t i = 0; i < parent->messages.count; i++) {
-        const struct pb_message *message = parent->messages.items[i];
+        const cv_pb_message *message = parent->messages.items[i];
         cv_buffer_add_cstr(out, i ? "" : "\n");
         LINE(out, depth, "message %.*s {", CV_STR_ARG(message->name));
         print_fields(out, depth + 1, message);

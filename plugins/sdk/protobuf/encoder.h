@@ -33,14 +33,14 @@ struct put_field {
     size_t oneof;    /* As the target field's. */
     int64_t min, max;
     uint64_t zero;
-    const struct pb_encoder *message;
+    const cv_pb_encoder *message;
     const struct put_field *rival; /* The one before it in the same oneof. */
     const struct pb_field *target;
     const cv_schema *schema;
     cv_str name;
 };
 
-struct pb_encoder {
+struct cv_pb_encoder {
     PB_LIST(struct put_field) fields; /* By number. */
     size_t size;                      /* Of the struct. */
     bool keep_nulls;

@@ -153,7 +153,7 @@ static const struct {
 };
 /* clang-format on */
 
-cv_str pb_known_file(cv_str name) {
+cv_str cv_pb_known_file(cv_str name) {
     for (size_t i = 0; i < CV_COUNT(files); i++)
         if (cv_str_is(name, files[i].name))
             return cv_cstr(files[i].text);

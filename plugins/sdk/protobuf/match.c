@@ -9,8 +9,7 @@
 
 struct matcher {
     cv_arena *arena;
-    const struct pb_options *options;
-    bool strict;
+    uint32_t flags;
     cv_cache *plans; /* By schema and messages. */
     size_t size;
     int depth;
@@ -20,13 +19,13 @@ struct matcher {
 
 /* A plan that is being made, and the messages that it is for. */
 struct pairing {
-    struct pb_encoder *plan;
-    const struct pb_message *generated, *target;
+    cv_pb_encoder *plan;
+    const cv_pb_message *generated, *target;
 };
 
-static const struct pb_encoder *plan_message(struct matcher *, const cv_schema *,
-                                             const struct pb_message *generated,
-                                             const struct pb_message *target);
+static const cv_pb_encoder *plan_message(struct matcher *, const cv_schema *,
+                                         const cv_pb_message *generated,
+                                         const cv_pb_message *target);
 
 #define REFUSE(m, ...) (cv_fail((m)->err, CV_ERR_DATA, __VA_ARGS__), false)
 
@@ -51,7 +50,7 @@ static bool scalar_fits(const cv_schema *schema, enum pb_type type) {
 }
 
 static bool fits(const cv_schema *schema, const struct pb_field *field) {
-    const struct pb_message *message = field->message;
+    const cv_pb_message *message = field->message;
     if (schema->type == CV_MAP)
         return field->label == PB_REPEATED && field->type == PB_MESSAGE &&
                pb_field_named(message, cv_cstr("key")) && pb_field_named(message, cv_cstr("value"));
@@ -101,7 +100,7 @@ static void plan_scalar(struct put_field *put, enum pb_type type) {
         plan_integer(put, type);
 }
 
-static bool has_presence(const struct pb_message *message, const struct pb_field *field) {
+static bool has_presence(const cv_pb_message *message, const struct pb_field *field) {
     return field->label != PB_UNLABELLED || field->oneof || field->message ||
            !message->file->proto3;
 }
@@ -148,7 +147,7 @@ static bool refuse_type(struct matcher *m, const cv_schema *schema, const struct
                   CV_STR_ARG(wanted));
 }
 
-static bool refuse_namesake(struct matcher *m, const struct pb_message *generated) {
+static bool refuse_namesake(struct matcher *m, const cv_pb_message *generated) {
     cv_fail(m->err, CV_ERR_DATA, "two different types are both named \"%.*s\"",
             CV_STR_ARG(generated->name));
     cv_hint(m->err, "Give each a name of its own.");
@@ -158,7 +157,7 @@ static bool refuse_namesake(struct matcher *m, const struct pb_message *generate
 static bool pair_field(struct matcher *m, const struct pairing *pairing, cv_str name,
                        struct put_field put) {
     put.name = name;
-    name = pb_field_name(m->arena, name, m->options);
+    name = pb_field_name(m->arena, name, m->flags);
     const struct pb_field *own =
         pairing->generated ? pb_field_named(pairing->generated, name) : NULL;
     if (pairing->generated && !(own && same_type(put.schema, own)))
@@ -171,7 +170,7 @@ static bool pair_field(struct matcher *m, const struct pairing *pairing, cv_str 
                           pairing->target->full_name.data, CV_STR_ARG(target->name));
     }
     if (target && !fits(put.schema, target)) {
-        if (m->strict || !own || own->number != target->number)
+        if (m->flags & CV_PB_STRICT || !own || own->number != target->number)
             return refuse_type(m, put.schema, target);
         target = NULL;
     }
@@ -211,7 +210,7 @@ static int by_tag(const void *a, const void *b) {
 }
 
 static bool order_fields(struct matcher *m, const struct pairing *pairing) {
-    const struct pb_message *target = pairing->target;
+    const cv_pb_message *target = pairing->target;
     struct put_field *fields = pairing->plan->fields.items;
     size_t count = pairing->plan->fields.count;
     if (count > 1)
@@ -248,15 +247,15 @@ static bool pair_fields(struct matcher *m, const struct pairing *pairing, const 
     return order_fields(m, pairing);
 }
 
-static struct pb_encoder *new_plan(struct matcher *m) {
-    struct pb_encoder *plan = cv_arena_zero(m->arena, 1, sizeof *plan);
-    plan->keep_nulls = m->options->keep_nulls;
+static cv_pb_encoder *new_plan(struct matcher *m) {
+    cv_pb_encoder *plan = cv_arena_zero(m->arena, 1, sizeof *plan);
+    plan->keep_nulls = m->flags & CV_PB_KEEP_NULLS;
     return plan;
 }
 
-static const struct pb_encoder *plan_message(struct matcher *m, const cv_schema *schema,
-                                             const struct pb_message *generated,
-                                             const struct pb_message *target) {
+static const cv_pb_encoder *plan_message(struct matcher *m, const cv_schema *schema,
+                                         const cv_pb_message *generated,
+                                         const cv_pb_message *target) {
     const void *key[] = {schema, generated, target};
     struct pairing pairing = {cv_cache_get(m->plans, cv_str_of(key, sizeof key)), generated,
                               target};
@@ -275,8 +274,9 @@ static const struct pb_encoder *plan_message(struct matcher *m, const cv_schema 
 
 /* The record. */
 
-const struct pb_field *pb_event_field(const struct pb_file *file, cv_str name) {
-    const struct pb_message *first = pb_message_at(file, (const int32_t[]){0}, 1);
+/* The member of a oneof in the file's first message that holds a message of this name, or NULL. */
+static const struct pb_field *event_field(const struct pb_file *file, cv_str name) {
+    const cv_pb_message *first = pb_message_at(file, (const int32_t[]){0}, 1);
     const struct pb_field *found = NULL;
     for (size_t i = 0; first && i < first->fields.count; i++) {
         const struct pb_field *field = &first->fields.items[i];
@@ -291,7 +291,7 @@ const struct pb_field *pb_event_field(const struct pb_file *file, cv_str name) {
     return found;
 }
 
-static const struct pb_encoder *plan_record(struct matcher *m, const struct pb_match *match) {
+static const cv_pb_encoder *plan_record(struct matcher *m, const struct pb_match *match) {
     const cv_schema *schema = match->schema;
     if (schema->type == CV_STRUCT && !match->event)
         return plan_message(m, schema, match->generated, match->target);
@@ -314,12 +314,39 @@ static const struct pb_encoder *plan_record(struct matcher *m, const struct pb_m
     return pair_fields(m, &pairing, &(cv_field){cv_cstr("value"), schema}, 1) ? pairing.plan : NULL;
 }
 
-const struct pb_encoder *pb_encoder_new(cv_arena *arena, const struct pb_match *match,
-                                        const struct pb_options *options, cv_error *err) {
-    struct matcher m = {arena, options, match->strict, cv_cache_new(0, NULL), .err = err};
-    const struct pb_encoder *plan = plan_record(&m, match);
+const cv_pb_encoder *pb_encoder_new(cv_arena *arena, const struct pb_match *match, uint32_t flags,
+                                    cv_error *err) {
+    struct matcher m = {arena, flags, cv_cache_new(0, NULL), .err = err};
+    const cv_pb_encoder *plan = plan_record(&m, match);
     cv_cache_free(m.plans);
     if (!plan)
         cv_path_report(&m.path, err);
     return plan;
+}
+
+/* Finds the generated message's place in the target's file. */
+static bool find_target(struct pb_match *match, cv_error *err) {
+    const struct pb_file *file = match->target->file;
+    cv_str name = match->generated->full_name;
+    const struct pb_field *event = event_field(file, name);
+    /* A union of references has its members in other files. */
+    if (event && event->message->file != file)
+        match->event = event;
+    else
+        match->target = pb_message_named(file, name);
+    if (match->target)
+        return true;
+    cv_fail(err, CV_ERR_DATA, "the registry's schema has no message \"%s\"", name.data);
+    cv_hint(err, "Name the record after its message with the SetSchemaMetadata transform.");
+    return false;
+}
+
+const cv_pb_encoder *cv_pb_encoder_new(cv_arena *arena, const cv_schema *schema,
+                                       const cv_pb_message *generated, const cv_pb_message **target,
+                                       uint32_t flags, cv_error *err) {
+    struct pb_match match = {schema, generated, .target = *target};
+    if (generated && generated != *target && !find_target(&match, err))
+        return NULL;
+    *target = match.target;
+    return pb_encoder_new(arena, &match, flags, err);
 }

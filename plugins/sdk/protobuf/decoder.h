@@ -21,7 +21,7 @@ struct get_field {
     bool closed;       /* An enum that drops the numbers it does not know. */
     uint32_t slot;     /* Where it is read to. */
     uint32_t position; /* Of a member: in its union, or in the struct if unions are flattened. */
-    const struct pb_decoder *message;
+    const cv_pb_decoder *message;
     const struct pb_field *source;
 };
 
@@ -30,8 +30,8 @@ struct get_oneof {
     uint32_t position, size; /* Of its union in the struct. The size is 0 if that is flattened. */
 };
 
-struct pb_decoder {
-    const struct pb_message *source;
+struct cv_pb_decoder {
+    const cv_pb_message *source;
     const struct get_field *fields;     /* In the source's order. */
     const struct get_field **by_number; /* For the numbers below `direct_count`. */
     uint32_t direct_count;

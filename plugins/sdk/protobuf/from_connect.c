@@ -7,7 +7,7 @@
 
 struct generator {
     cv_arena *arena;
-    const struct pb_options *options;
+    uint32_t flags;
     struct pb_file *file;
     cv_cache *declared; /* By a message's address and a name: the types nested in it. */
     size_t unnamed_count, size;
@@ -17,7 +17,7 @@ struct generator {
 
 /* A message that is being filled. */
 struct scope {
-    struct pb_message *message;
+    cv_pb_message *message;
     const struct scope *outer;
     int depth;
     int32_t next_number;
@@ -29,8 +29,8 @@ static bool add_field(struct generator *, struct scope *, cv_str, const cv_schem
 
 /* Names. */
 
-cv_str pb_field_name(cv_arena *arena, cv_str name, const struct pb_options *options) {
-    return options->scrub ? cv_scrub_name(arena, name, CV_SCRUB_UNDERSCORE) : name;
+cv_str pb_field_name(cv_arena *arena, cv_str name, uint32_t flags) {
+    return flags & CV_PB_SCRUB ? cv_scrub_name(arena, name, CV_SCRUB_UNDERSCORE) : name;
 }
 
 cv_str pb_union_name(const cv_schema *schema) {
@@ -52,7 +52,7 @@ static bool refuse_name(struct generator *gen, cv_str name) {
 }
 
 static bool take_name(struct generator *gen, cv_str given, cv_str *name) {
-    *name = pb_field_name(gen->arena, given, gen->options);
+    *name = pb_field_name(gen->arena, given, gen->flags);
     return pb_is_identifier(*name) || refuse_name(gen, given);
 }
 
@@ -69,7 +69,7 @@ static bool name_package(struct generator *gen, cv_str full_name) {
     if (last == full_name.size)
         return true;
     cv_str package = cv_str_copy(gen->arena, cv_str_of(full_name.data, full_name.size - last - 1));
-    if (gen->options->scrub)
+    if (gen->flags & CV_PB_SCRUB)
         package = cv_scrub_name(gen->arena, package, CV_SCRUB_DOTTED | CV_SCRUB_UNDERSCORE);
     gen->file->top.name = package;
     return strspn(package.data, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -132,7 +132,7 @@ static bool use_scalar(struct generator *gen, const cv_schema *schema, struct pb
         field->connect_type = cv_cstr(cv_type_name(schema->type));
     field->type = type;
     field->type_name = cv_cstr(pb_types[type].name);
-    if (gen->options->wrapper_for_nullables && schema->optional)
+    if (gen->flags & CV_PB_WRAPPER_FOR_NULLABLES && schema->optional)
         use_known(gen, PB_WRAPPER,
                   type == PB_UINT32 || type == PB_FIXED32   ? PB_UINT32
                   : type == PB_UINT64 || type == PB_FIXED64 ? PB_UINT64
@@ -264,7 +264,7 @@ static bool is_keyword(cv_str name) {
 }
 
 static bool add_oneof(struct generator *gen, struct scope *scope, const cv_schema *schema) {
-    struct pb_message *message = scope->message;
+    cv_pb_message *message = scope->message;
     return take_name(gen, pb_union_name(schema), PB_ADD(gen->arena, message->oneofs)) &&
            count_size(gen, schema->field_count) &&
            add_fields(gen, scope, schema->fields, schema->field_count, message->oneofs.count);
@@ -272,17 +272,17 @@ static bool add_oneof(struct generator *gen, struct scope *scope, const cv_schem
 
 static bool add_field(struct generator *gen, struct scope *scope, cv_str name,
                       const cv_schema *schema, size_t oneof) {
-    cv_str tag = cv_schema_parameter(schema, PB_TAG);
+    cv_str tag = cv_schema_parameter(schema, CV_PB_TAG);
     int32_t number = tag.data ? 0 : scope->next_number++;
     if (tag.data && !read_int32(tag, &number))
-        return REFUSE(gen, "its parameter " PB_TAG " is not a number");
+        return REFUSE(gen, "its parameter " CV_PB_TAG " is not a number");
     if (pb_union_name(schema).data)
         return oneof ? REFUSE(gen, "a oneof cannot hold another") : add_oneof(gen, scope, schema);
 
     struct pb_field field = {.number = number, .oneof = oneof, .packed = true, .origin = schema};
     if (schema->type == CV_ARRAY || schema->type == CV_MAP)
         field.label = PB_REPEATED;
-    else if (gen->options->optional_for_nullables && schema->optional && !oneof)
+    else if (gen->flags & CV_PB_OPTIONAL_FOR_NULLABLES && schema->optional && !oneof)
         field.label = PB_OPTIONAL;
     const cv_schema *item = schema->type == CV_ARRAY ? schema->values : schema;
     if (item != schema && (item->type == CV_ARRAY || item->type == CV_MAP)) {
@@ -301,14 +301,14 @@ static bool add_field(struct generator *gen, struct scope *scope, cv_str name,
 
 /* The root. */
 
-static const struct pb_message *wrap_primitive(cv_arena *arena, cv_type type, cv_error *err) {
+static const cv_pb_message *wrap_primitive(cv_arena *arena, cv_type type, cv_error *err) {
     const struct pb_known_type *known = pb_known_kind(PB_WRAPPER, plain_type(type));
-    const struct pb_file *file = pb_load(arena, pb_known_file(cv_cstr(known->file)), NULL, err);
+    const struct pb_file *file = pb_load(arena, cv_pb_known_file(cv_cstr(known->file)), NULL, err);
     return pb_message_named(file, cv_cstr(known->name));
 }
 
-const struct pb_message *pb_from_connect(cv_arena *arena, const cv_schema *schema,
-                                         const struct pb_options *options, cv_error *err) {
+const cv_pb_message *pb_from_connect(cv_arena *arena, const cv_schema *schema, uint32_t flags,
+                                     cv_error *err) {
     if (schema->type == CV_ARRAY || schema->type == CV_MAP || schema->logical != CV_PLAIN) {
         cv_fail(err, CV_ERR_DATA, "a Protobuf record must be a struct or a primitive, not %s",
                 schema->logical          ? schema->name.data
@@ -321,7 +321,7 @@ const struct pb_message *pb_from_connect(cv_arena *arena, const cv_schema *schem
         return wrap_primitive(arena, schema->type, err);
     struct pb_file *file = cv_arena_zero(arena, 1, sizeof *file);
     file->proto3 = true;
-    struct generator gen = {arena, options, file, cv_cache_new(0, NULL), .err = err};
+    struct generator gen = {arena, flags, file, cv_cache_new(0, NULL), .err = err};
     cv_str name;
     bool made = name_package(&gen, schema->name) && name_type(&gen, schema, &name) &&
                 add_message(&gen, &(struct scope){.message = &file->top}, name, schema->fields,
@@ -330,4 +330,18 @@ const struct pb_message *pb_from_connect(cv_arena *arena, const cv_schema *schem
     if (!made)
         cv_path_report(&gen.path, err);
     return made && pb_link(arena, file, NULL, err) == CV_OK ? file->top.messages.items[0] : NULL;
+}
+
+const cv_pb_message *cv_pb_from_connect(cv_arena *arena, const cv_schema *schema, uint32_t flags,
+                                        cv_str *text, cv_error *err) {
+    const cv_pb_message *message = pb_from_connect(arena, schema, flags, err);
+    if (message && schema->type == CV_STRUCT) {
+        cv_buffer printed = {0};
+        pb_print(message->file, &printed);
+        *text = cv_str_copy(arena, cv_buffer_str(&printed));
+        cv_buffer_free(&printed);
+    } else if (message) {
+        *text = cv_pb_known_file(cv_cstr(pb_known_type(message->full_name)->file));
+    }
+    return message;
 }

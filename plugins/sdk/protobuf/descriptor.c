@@ -81,7 +81,7 @@ static void read_field(struct reader *r, cv_str bytes, struct pb_field *field) {
     read_field_options(r, find(r, bytes, SIZED(8)).bytes, field);
 }
 
-static void read_enum(struct reader *r, cv_str bytes, struct pb_message *parent) {
+static void read_enum(struct reader *r, cv_str bytes, cv_pb_message *parent) {
     struct pb_enum *enumeration = pb_add_enum(r->arena, parent, find_name(r, bytes));
     struct wire in = wire_of(bytes);
     struct wire_item item;
@@ -95,7 +95,7 @@ static void read_enum(struct reader *r, cv_str bytes, struct pb_message *parent)
 }
 
 /* The oneofs that stand for `optional` come last, and have been left without members. */
-static void drop_unused_oneofs(struct reader *r, struct pb_message *message) {
+static void drop_unused_oneofs(struct reader *r, cv_pb_message *message) {
     size_t used = 0;
     for (size_t i = 0; i < message->fields.count; i++)
         if (message->fields.items[i].oneof > used)
@@ -106,8 +106,8 @@ static void drop_unused_oneofs(struct reader *r, struct pb_message *message) {
         message->oneofs.count = used;
 }
 
-static void read_message(struct reader *r, cv_str bytes, struct pb_message *parent, int depth) {
-    struct pb_message *message = pb_add_message(r->arena, parent, find_name(r, bytes));
+static void read_message(struct reader *r, cv_str bytes, cv_pb_message *parent, int depth) {
+    cv_pb_message *message = pb_add_message(r->arena, parent, find_name(r, bytes));
     if (depth > PB_MAX_NESTING)
         r->fault = "messages are nested too deeply";
     struct wire in = wire_of(bytes);

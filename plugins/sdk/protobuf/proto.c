@@ -34,13 +34,13 @@ void *pb_grow(cv_arena *arena, void *items, size_t count, size_t size) {
     return count ? memcpy(larger, items, count * size) : larger;
 }
 
-struct pb_message *pb_add_message(cv_arena *arena, struct pb_message *parent, cv_str name) {
-    struct pb_message *message = cv_arena_zero(arena, 1, sizeof *message);
+cv_pb_message *pb_add_message(cv_arena *arena, cv_pb_message *parent, cv_str name) {
+    cv_pb_message *message = cv_arena_zero(arena, 1, sizeof *message);
     message->name = name;
     return *PB_ADD(arena, parent->messages) = message; /* NOLINT(bugprone-sizeof-expression) */
 }
 
-struct pb_enum *pb_add_enum(cv_arena *arena, struct pb_message *parent, cv_str name) {
+struct pb_enum *pb_add_enum(cv_arena *arena, cv_pb_message *parent, cv_str name) {
     struct pb_enum *enumeration = cv_arena_zero(arena, 1, sizeof *enumeration);
     enumeration->name = name;
     return *PB_ADD(arena, parent->enums) = enumeration; /* NOLINT(bugprone-sizeof-expression) */
@@ -121,7 +121,7 @@ static const void *search(const void *example, const void *table, size_t count,
     return entry ? *entry : NULL;
 }
 
-cv_status pb_index_fields(cv_arena *arena, struct pb_message *message, cv_error *err) {
+cv_status pb_index_fields(cv_arena *arena, cv_pb_message *message, cv_error *err) {
     const struct pb_field *fields = message->fields.items;
     size_t count = message->fields.count;
     const struct pb_field **names = sorted(arena, fields, count, sizeof *fields, by_field_name);
@@ -162,12 +162,12 @@ cv_status pb_index_symbols(cv_arena *arena, struct pb_enum *enumeration, cv_erro
     return CV_OK;
 }
 
-const struct pb_field *pb_field_named(const struct pb_message *message, cv_str name) {
+const struct pb_field *pb_field_named(const cv_pb_message *message, cv_str name) {
     struct pb_field example = {.name = name};
     return search(&example, message->by_name, message->fields.count, by_field_name);
 }
 
-const struct pb_field *pb_field_numbered(const struct pb_message *message, int64_t number) {
+const struct pb_field *pb_field_numbered(const cv_pb_message *message, int64_t number) {
     struct pb_field example = {.number = number};
     return search(&example, message->by_number, message->fields.count, by_field_number);
 }
@@ -187,11 +187,11 @@ const struct pb_symbol *pb_symbol_numbered(const struct pb_enum *enumeration, in
 
 /* Messages. */
 
-const struct pb_message *pb_message_at(const struct pb_file *file, const int32_t *indexes,
-                                       size_t count) {
-    const struct pb_message *found = &file->top;
+const cv_pb_message *pb_message_at(const struct pb_file *file, const int32_t *indexes,
+                                   size_t count) {
+    const cv_pb_message *found = &file->top;
     for (size_t level = 0; level < count && found; level++) {
-        const struct pb_message *parent = found;
+        const cv_pb_message *parent = found;
         found = NULL;
         for (size_t i = 0; i < parent->messages.count && !found; i++)
             if (parent->messages.items[i]->index == indexes[level])
@@ -201,14 +201,13 @@ const struct pb_message *pb_message_at(const struct pb_file *file, const int32_t
 }
 
 struct best_match {
-    const struct pb_message *message; /* NULL if several have that rank. */
-    int rank;                         /* 0 for the full name, or else the depth. */
+    const cv_pb_message *message; /* NULL if several have that rank. */
+    int rank;                     /* 0 for the full name, or else the depth. */
 };
 
-static void look_for(const struct pb_message *parent, cv_str name, int depth,
-                     struct best_match *best) {
+static void look_for(const cv_pb_message *parent, cv_str name, int depth, struct best_match *best) {
     for (size_t i = 0; i < parent->messages.count; i++) {
-        const struct pb_message *message = parent->messages.items[i];
+        const cv_pb_message *message = parent->messages.items[i];
         int rank = cv_str_equal(message->full_name, name) ? 0 : depth;
         if (!message->implicit && rank <= best->rank &&
             cv_str_equal(message->name, pb_short_name(name)))
@@ -217,14 +216,14 @@ static void look_for(const struct pb_message *parent, cv_str name, int depth,
     }
 }
 
-const struct pb_message *pb_message_named(const struct pb_file *file, cv_str name) {
+const cv_pb_message *pb_message_named(const struct pb_file *file, cv_str name) {
     struct best_match best = {NULL, INT32_MAX};
     look_for(&file->top, name, 1, &best);
     return best.message;
 }
 
 bool pb_is_map(const struct pb_field *field) {
-    const struct pb_message *entry = field->message;
+    const cv_pb_message *entry = field->message;
     if (field->label != PB_REPEATED || field->type != PB_MESSAGE || entry->fields.count != 2)
         return false;
     const struct pb_field *key = &entry->fields.items[0], *value = key + 1;

@@ -20,7 +20,7 @@ struct reading {
     cv_path path;
 };
 
-static bool get_row(struct reading *, const struct pb_decoder *, cv_str, cv_value **);
+static bool get_row(struct reading *, const cv_pb_decoder *, cv_str, cv_value **);
 
 __attribute__((cold)) static bool refuse(struct reading *in, const char *reason) {
     cv_fail(in->err, CV_ERR_DATA, "%s", reason);
@@ -280,7 +280,7 @@ static bool finish_oneof(struct reading *in, const struct get_oneof *oneof, cv_v
     return true;
 }
 
-static bool finish_row(struct reading *in, const struct pb_decoder *plan, cv_value *row) {
+static bool finish_row(struct reading *in, const cv_pb_decoder *plan, cv_value *row) {
     for (size_t i = 0; i < plan->unfinished.count; i++) {
         const struct get_field *field = &plan->fields[plan->unfinished.items[i]];
         if (!finish_field(in, field, &row[field->slot]))
@@ -292,15 +292,14 @@ static bool finish_row(struct reading *in, const struct pb_decoder *plan, cv_val
     return true;
 }
 
-INLINE const struct get_field *field_numbered(const struct pb_decoder *plan, uint32_t number) {
+INLINE const struct get_field *field_numbered(const cv_pb_decoder *plan, uint32_t number) {
     if (number < plan->direct_count)
         return plan->by_number[number];
     const struct pb_field *source = pb_field_numbered(plan->source, number);
     return source ? &plan->fields[source - plan->source->fields.items] : NULL;
 }
 
-static bool get_row(struct reading *in, const struct pb_decoder *plan, cv_str bytes,
-                    cv_value **out) {
+static bool get_row(struct reading *in, const cv_pb_decoder *plan, cv_str bytes, cv_value **out) {
     if (in->depth++ > PB_MAX_NESTING)
         return refuse(in, "messages are nested more than 100 levels deep");
     if (!spend(in, plan->slot_count))
@@ -331,8 +330,8 @@ static bool get_row(struct reading *in, const struct pb_decoder *plan, cv_str by
     return true;
 }
 
-cv_status pb_decode(const struct pb_decoder *decoder, cv_str bytes, cv_arena *arena,
-                    cv_value *value, cv_error *err) {
+cv_status cv_pb_decode(const cv_pb_decoder *decoder, cv_str bytes, cv_arena *arena, cv_value *value,
+                       cv_error *err) {
     struct reading in; /* Not initialised as a whole, since the path is long. */
     in.arena = arena;
     in.allowance = PB_FREE_VALUES + PB_VALUES_PER_BYTE * bytes.size;
