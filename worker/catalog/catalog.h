@@ -11,6 +11,8 @@
 #include <jansson.h>
 
 #define CATALOG_LOGGER "culvert.plugins"
+/* How both Java and we begin to say that a plugin is not installed. */
+#define CATALOG_NO_CLASS "Failed to find any class"
 
 /* A set of kinds to search, such as KIND(CV_KIND_transform). */
 #define KIND(kind) (1U << (kind))

@@ -83,9 +83,8 @@ static const char *nearest_class(const json_t *catalog, uint32_t kinds, const ch
 static void fail_unknown(const json_t *catalog, uint32_t kinds, const char *name, cv_error *err) {
     const char *interface =
         kinds == KIND_ANY ? "a plugin" : kinds_of[__builtin_ctz(kinds)].interface;
-    cv_fail(err, CV_ERR_CONFIG,
-            "Failed to find any class that implements %s and which name matches %s", interface,
-            name);
+    cv_fail(err, CV_ERR_CONFIG, CATALOG_NO_CLASS " that implements %s and which name matches %s",
+            interface, name);
     const char *nearest = nearest_class(catalog, kinds, name);
     if (nearest)
         cv_hint(err, "Did you mean %s?", nearest);

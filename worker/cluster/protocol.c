@@ -168,7 +168,8 @@ cv_str metadata_encode(const struct metadata *metadata, cv_arena *arena) {
         struct assignment owned = *metadata->owned;
         owned.version = metadata->version;
         wire_put_bytes(&out, assignment_encode(&owned, arena));
-    } else if (metadata->version != PROTOCOL_EAGER) {
+    } else if (metadata->version != PROTOCOL_EAGER || metadata->classes.data) {
+        /* Even an eager Java leader takes whatever comes next for this member. */
         wire_put_bytes(&out, cv_cstr(NULL));
     }
     if (metadata->classes.data) {
@@ -183,7 +184,8 @@ cv_status metadata_decode(cv_str bytes, cv_arena *arena, struct metadata *metada
     *metadata = (struct metadata){.version = read_version(&in)};
     metadata->url = wire_text(&in);
     metadata->config_offset = wire_i64(&in);
-    cv_str last = metadata->version == PROTOCOL_EAGER ? cv_cstr(NULL) : wire_bytes(&in);
+    bool has_more = metadata->version != PROTOCOL_EAGER || in.rest.size > 0;
+    cv_str last = has_more ? wire_bytes(&in) : cv_cstr(NULL);
     if (last.data) {
         struct assignment *owned = cv_arena_alloc(arena, sizeof *owned);
         in.broken |= assignment_decode(last, arena, owned, err) != CV_OK;

@@ -5,6 +5,7 @@
 #include "worker/base/config_json.h"
 #include "worker/base/crew.h"
 #include "worker/base/log.h"
+#include "worker/catalog/catalog.h"
 #include "worker/cluster/cluster.h"
 #include <stdlib.h>
 
@@ -204,7 +205,7 @@ char *roster_find_able(struct roster *roster, const json_t *config) {
 
 static bool failed_for_a_class(struct status_store *statuses, const char *url,
                                const char *connector, json_t *tasks) {
-    static const char *const signs[] = {"Failed to find any class", "not a recognizable type",
+    static const char *const signs[] = {CATALOG_NO_CLASS, "not a recognizable type",
                                         "could not be found", "ClassNotFoundException"};
     bool failed = false;
     const char *task;

@@ -4,6 +4,7 @@
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/base/waker.h"
+#include "worker/catalog/catalog.h"
 #include "worker/config/placeholders.h"
 #include "worker/runner/services.h"
 #include "worker/runner/task_offsets.h"
@@ -50,6 +51,11 @@ cv_status unit_configure(struct unit *unit, cv_error *err) {
     cv_config *raw = config_from_json(json_object_get(unit->order, "config"));
     unit->config = connector_config_new(&unit->link->site, raw, unit->trusted, err);
     cv_config_free(raw);
+    if (!unit->config && unit->worker->cluster && strstr(err->message, CATALOG_NO_CLASS))
+        cv_hint(
+            err,
+            "%s If another worker has the class, restart Java workers until a Culvert worker is the leader: it places connectors by class.",
+            err->hint);
     return unit->config ? CV_OK : err->status;
 }
 
