@@ -37,7 +37,7 @@ def _verdict(runs, figure, target, less_is_better=False):
     return [f"{ratio:.1f}×", f"{target}×: {met}" if target else "-"]
 
 
-def _table(head, rows):
+def markdown_table(head, rows):
     lines = [head, ["---"] + ["---:"] * (len(head) - 1), *rows]
     return "".join("| " + " | ".join(line) + " |\n" for line in lines) if rows else ""
 
@@ -68,26 +68,26 @@ def table(results, heading):
     less = [*names[:2], "Times less", "Target"]
     parts = [
         heading + "\n",
-        _table(
+        markdown_table(
             ["Records per CPU-second", *names, "Culvert's range", "Times Java", "Target"],
             [_speed_row(workload, runs) for workload, runs in loads],
         ),
         f"† {BASELINE_NOTE}\n" if any(workload.baseline for workload, _ in loads) else "",
-        _table(
+        markdown_table(
             ["Records per second, sharing the cores with the broker", *names],
             [
                 [_title(w), *(_cell(runs, each, "per_second") for each in CONTESTANTS)]
                 for w, runs in loads
             ],
         ),
-        _table(
+        markdown_table(
             ["Peak memory under load", *less],
             [
                 _less_row(_title(w), runs, "memory", "{:,.0f} MB", w.memory_target)
                 for w, runs in loads
             ],
         ),
-        _table(
+        markdown_table(
             ["At rest", *less],
             [
                 _less_row(

@@ -13,3 +13,7 @@ $(call program,bench/convert,tests/bench/convert.c,culvert)
 .PHONY: bench-converters
 bench-converters: plugins $(BUILD)/bench/convert ## Time each converter on one record; ARGS picks some
 	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/converters.py $(ARGS)
+
+.PHONY: bench-cluster
+bench-cluster: all ## Time failover and creating connectors, beside a Java cluster
+	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/failover.py $(ARGS)
