@@ -4,3 +4,11 @@ $(call plugin,transforms,$(call sources,plugins/transforms),culvert)
 APPLY_SCHEMA := $(call sources,plugins/transforms/apply_schema) \
 	$(patsubst %,plugins/transforms/%.c,step convert)
 $(call plugin,apply-schema,$(APPLY_SCHEMA),culvert-registry culvert-avro culvert)
+
+# These too: the first needs libcrypto, and the second SQLite.
+ROUTING := $(call sources,plugins/transforms/routing) \
+	$(patsubst %,plugins/transforms/%.c,step path metadata/metadata)
+$(call plugin,routing,$(ROUTING),culvert,libcrypto)
+SELECT := $(call sources,plugins/transforms/select) \
+	$(patsubst %,plugins/transforms/%.c,step convert metadata/metadata)
+$(call plugin,select,$(SELECT),culvert,sqlite3)

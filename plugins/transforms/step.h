@@ -97,14 +97,17 @@ static inline cv_value step_null_value(const struct step *step, const cv_schema 
 
 #define STEP_PACKAGE "org.apache.kafka.connect.transforms."
 
-/* Defines the descriptor `symbol`, whose state is `struct id`. */
-#define STEP_DESCRIPTOR(symbol, id, class, key, table, prepare, change)                            \
+/* Defines the descriptor `symbol`, whose state is `struct id`. Its name, version and aliases follow
+ * as designated initializers. */
+#define STEP_PLUGIN(symbol, id, key, table, prepare, change, ...)                                  \
     const cv_transform symbol = {                                                                  \
-        .plugin = {.abi = CV_ABI(transform), .name = (class), .version = CV_KAFKA_VERSION,         \
-                   .aliases = CV_ALIASES(STEP_PACKAGE class), .settings = CV_SETTINGS(table),      \
+        .plugin = {.abi = CV_ABI(transform), __VA_ARGS__, .settings = CV_SETTINGS(table),          \
                    .state_size = sizeof(struct id), .validate = step_validate,                     \
                    .data = &(struct step_form){(key), sizeof(struct id), (prepare), (change)}},    \
         .start = step_start, .apply = step_apply, .stop = step_stop}
+#define STEP_DESCRIPTOR(symbol, id, class, key, table, prepare, change)                            \
+    STEP_PLUGIN(symbol, id, key, table, prepare, change, .name = (class),                          \
+                .version = CV_KAFKA_VERSION, .aliases = CV_ALIASES(STEP_PACKAGE class))
 
 /* One of Kafka's transforms, as id_transform; and one with two forms, as id_key and id_value. */
 #define STEP_TRANSFORM(id, class, table, prepare, change)                                          \

@@ -50,6 +50,7 @@ $(call fuzz_target,group,worker/cluster/protocol.c $(patsubst %,worker/group/%.c
 $(call fuzz_target,date_format)
 $(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))
 $(call fuzz_target,apply_schema,$(APPLY_SCHEMA),culvert-registry culvert-avro)
+$(call fuzz_target,select,$(SELECT),,sqlite3)
 
 .PHONY: test-long
 test-long: ## Fuzz each target for ten minutes; `make fuzz-NAME SECONDS=n` runs one
