@@ -7,19 +7,13 @@ import argparse
 import json
 import os
 import sys
-import tempfile
 from collections import defaultdict
-from contextlib import closing
 from pathlib import Path
 
 import report
-from harness import BUILD, Broker
-from track import Track
+from harness import BUILD
+from track import open_track
 from workloads import AT_REST, WORKLOADS
-
-# The launcher's own flags favour a quick start, and would make the broker the limit sooner.
-BROKER_ENVIRONMENT = {"JVM_OPTS": "-Xms1g -Xmx1g -XX:+UseParallelGC"}
-BROKER_SETTINGS = {"log.segment.delete.delay.ms": 0, "log.initial.task.delay.ms": 0}
 
 
 def parse_options():
@@ -47,7 +41,6 @@ def parse_options():
         metavar="KEY=VALUE",
         help="a worker setting for Culvert, which otherwise runs on its defaults",
     )
-    parser.add_argument("--broker", metavar="HOST:PORT", help="by default one is started")
     parser.add_argument("--output", type=Path, default=BUILD / "bench", help="default: %(default)s")
     return parser.parse_args()
 
@@ -94,19 +87,12 @@ def run_round(track, options, contestants, results):
 def measure(options):
     results = defaultdict(dict)
     settings = dict(pair.split("=", 1) for pair in options.set)
-    with tempfile.TemporaryDirectory(prefix="culvert-bench-") as temporary:
-        folder = Path(temporary)
-        broker = (
-            Broker(options.broker)
-            if options.broker
-            else Broker.launch(folder / "broker", BROKER_SETTINGS, env=BROKER_ENVIRONMENT)
-        )
-        with closing(broker), Track(broker, folder, options.records, settings) as track:
-            for number in range(options.rounds):
-                # Each round starts with another contestant, so that none always finds cold caches.
-                turn = number % len(options.contestants)
-                order = options.contestants[turn:] + options.contestants[:turn]
-                run_round(track, options, order, results)
+    with open_track(options.records, settings) as track:
+        for number in range(options.rounds):
+            # Each round starts with another contestant, so that none always finds cold caches.
+            turn = number % len(options.contestants)
+            order = options.contestants[turn:] + options.contestants[:turn]
+            run_round(track, options, order, results)
     return results
 
 

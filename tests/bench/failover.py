@@ -1,20 +1,17 @@
 """Times a cluster of Culvert workers and one of Java workers, with equal settings."""
 
-import argparse
 import signal
 import sys
-import tempfile
 import time
 from contextlib import ExitStack, closing
-from pathlib import Path
 from statistics import median
 
-from harness import Broker, file_sink, file_source, read_lines, unique, wait_until
+from harness import file_sink, file_source, read_lines, unique, wait_until
 from harness.cluster import Cluster
 from harness.feed import Feed
 from meter import memory_mb
 from report import CONTESTANTS, markdown_table
-from track import JAVA_ENVIRONMENT, SETTLE_S
+from track import JAVA_ENVIRONMENT, SETTLE_S, open_track, parse_rounds
 
 SESSION_S, HEARTBEAT_S = 6, 1
 TIMING = {"session.timeout.ms": SESSION_S * 1000, "heartbeat.interval.ms": HEARTBEAT_S * 1000}
@@ -111,17 +108,13 @@ def row(title, runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-r", "--rounds", type=int, default=3, help="default: %(default)s")
-    options, runs = parser.parse_args(), {"culvert": [], "java": []}
-    with tempfile.TemporaryDirectory(prefix="culvert-bench-") as temporary:
-        folder = Path(temporary)
-        with closing(Broker.launch(folder / "broker")) as broker:
-            for _ in range(options.rounds):
-                for contestant, figures in runs.items():
-                    figures.append(measure(broker, folder, contestant == "java"))
-                    print(contestant, figures[-1], file=sys.stderr)
-    head = [f"Medians of {options.rounds}", CONTESTANTS["java"], CONTESTANTS["culvert"], "Target"]
+    rounds, runs = parse_rounds(__doc__), {"culvert": [], "java": []}
+    with open_track() as track:
+        for _ in range(rounds):
+            for contestant, figures in runs.items():
+                figures.append(measure(track.broker, track.folder, contestant == "java"))
+                print(contestant, figures[-1], file=sys.stderr)
+    head = [f"Medians of {rounds}", CONTESTANTS["java"], CONTESTANTS["culvert"], "Target"]
     print(markdown_table(head, [row(title, runs) for title in (*DEPARTURES, CREATING, MEMORY)]))
 
 

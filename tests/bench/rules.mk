@@ -14,6 +14,9 @@ $(call program,bench/convert,tests/bench/convert.c,culvert)
 bench-converters: plugins $(BUILD)/bench/convert ## Time each converter on one record; ARGS picks some
 	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/converters.py $(ARGS)
 
-.PHONY: bench-cluster
-bench-cluster: all ## Time failover and creating connectors, beside a Java cluster
-	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/failover.py $(ARGS)
+.PHONY: bench-failover bench-latency bench-scaling
+bench-failover: ## Time failover and creating connectors, beside a Java cluster
+bench-latency: ## Time records at a steady rate, beside Java Connect
+bench-scaling: ## Show the cost of ten times the records, fields, partitions and so on
+bench-failover bench-latency bench-scaling: bench-%: all $(BENCH_PARTS)
+	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/$*.py $(ARGS)

@@ -1,12 +1,16 @@
 """Runs one contestant on one pipeline, and measures it."""
 
+import argparse
+import os
 import subprocess
+import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 
 import orders
-from harness import BUILD, Process, Worker, file_sink, file_source, unique
+from harness import BUILD, Broker, Process, Worker, file_sink, file_source, unique
 from meter import BARE, File, Topic, cpu_seconds, memory_mb
 from registry import launch_registry
 from workloads import FORMATS, REGISTRY_FORMATS, TRANSFORMS, Pipeline
@@ -24,11 +28,14 @@ JAVA_TUNING = {
     "consumer.max.poll.records": 2000,
     "plugin.discovery": "service_load",  # The default scan takes seconds, and 350 MB.
 }
+# The launcher's own flags favour a quick start, and would make the broker the limit sooner.
+BROKER_ENVIRONMENT = {"JVM_OPTS": "-Xms1g -Xmx1g -XX:+UseParallelGC"}
+BROKER_SETTINGS = {"log.segment.delete.delay.ms": 0, "log.initial.task.delay.ms": 0}
 PATIENCE_S = 90
 SETTLE_S = 2
 
 
-def _watch(process, output, count, pause):
+def watch(process, output, count, pause):
     """Yields the number of records at the destination until all are there."""
     arrived, deadline = 0, time.monotonic() + PATIENCE_S
     while arrived < count:
@@ -76,7 +83,7 @@ class Track(ExitStack):
         if form in REGISTRY_FORMATS:
             topic = Topic(self.broker)
             with closing(self._start("culvert", Pipeline("envelope", form), topic)) as worker:
-                list(_watch(worker, topic, self.records, 0.1))
+                list(watch(worker, topic, self.records, 0.1))
             return topic
         file = File(self.folder / unique("orders"))
         with file.path.open("w") as out:
@@ -97,8 +104,7 @@ class Track(ExitStack):
             options[".schema.registry.url"] = self.registry.url
         return {key + suffix: value for suffix, value in options.items()}
 
-    def _connector(self, java, pipeline, output):
-        source = self.input(pipeline.reads)
+    def connector(self, java, pipeline, source, output):
         common = self._converter("value.converter", pipeline.writes or pipeline.reads)
         common |= TRANSFORMS if pipeline.transforms else {}
         if not pipeline.reads:
@@ -115,7 +121,7 @@ class Track(ExitStack):
             "source.consumer.max.poll.records": JAVA_TUNING["consumer.max.poll.records"],
         }
 
-    def _worker(self, java):
+    def worker(self, java):
         settings = {"offset.flush.interval.ms": None}  # The tests' own is not the default.
         settings |= JAVA_TUNING if java else self.culvert_settings
         folder = self.folder / unique("worker")
@@ -127,7 +133,8 @@ class Track(ExitStack):
             command = [*self._bare(self.input(pipeline.reads), output), skip]
             return Process(self.folder / "bare.log").spawn(command, stdin=subprocess.PIPE)
         java = contestant == "java"
-        return self._worker(java).start(self._connector(java, pipeline, output), wait=False)
+        connector = self.connector(java, pipeline, self.input(pipeline.reads), output)
+        return self.worker(java).start(connector, wait=False)
 
     def under_load(self, contestant, pipeline):
         """Java's CPU time counts from halfway, once it is warm; the others' from their start."""
@@ -135,7 +142,7 @@ class Track(ExitStack):
         warm_up = self.records // 2 if contestant == "java" else 0
         counted_from, first, memory, memory_due = (0, 0), None, 0, 0
         with closing(self._start(contestant, pipeline, output)) as process:
-            for arrived in _watch(process, output, self.records, 0.02):
+            for arrived in watch(process, output, self.records, 0.02):
                 now = time.monotonic()
                 # With very few records there may be no sample past halfway, but for the last.
                 if 0 < arrived < self.records and (not first or first[0] < warm_up):
@@ -157,7 +164,7 @@ class Track(ExitStack):
 
     def at_rest(self, contestant, connectors):
         """Starts file sources of one line each. Times are from the start of the process."""
-        worker, output = self._worker(contestant == "java"), Topic(self.broker)
+        worker, output = self.worker(contestant == "java"), Topic(self.broker)
         files = [worker.write(f"{number}.txt", "line\n") for number in range(connectors)]
         result = {}
         with closing(worker.start(*(file_source(f, output.name) for f in files), wait=False)):
@@ -169,8 +176,28 @@ class Track(ExitStack):
                         result[name] = time.monotonic() - start
                 # Often at first, and then seldom enough to leave the cores to the contestant.
                 time.sleep(0.002 + (time.monotonic() - start) / 100)
-            list(_watch(worker, output, connectors, 0.05))
+            list(watch(worker, output, connectors, 0.05))
             time.sleep(SETTLE_S)
             result["memory"] = memory_mb(worker)
         output.remove()
         return result
+
+
+@contextmanager
+def open_track(records=0, settings=None):
+    """On a broker of its own, unless CULVERT_TEST_BROKER names one."""
+    with tempfile.TemporaryDirectory(prefix="culvert-bench-") as temporary:
+        folder, address = Path(temporary), os.environ.get("CULVERT_TEST_BROKER")
+        broker = (
+            Broker(address)
+            if address
+            else Broker.launch(folder / "broker", BROKER_SETTINGS, env=BROKER_ENVIRONMENT)
+        )
+        with closing(broker), Track(broker, folder, records, settings or {}) as track:
+            yield track
+
+
+def parse_rounds(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("-r", "--rounds", type=int, default=3, help="default: %(default)s")
+    return parser.parse_args().rounds
