@@ -10,6 +10,8 @@
 
 enum cvh_fate { CVH_LIVE, CVH_DROPPED, CVH_REJECTED };
 enum cvh_ending { CVH_GO_ON, CVH_COMMIT, CVH_ABORT };
+/* What a rejected record does to its task. */
+enum cvh_verdict { CVH_BY_TOLERANCE, CVH_SKIP, CVH_STOP };
 
 struct cv_record {
     cv_batch *batch;
@@ -18,7 +20,8 @@ struct cv_record {
     cv_header *headers;
     uint32_t header_count, header_capacity;
     int32_t partition;
-    uint8_t fate;
+    uint8_t fate, verdict;
+    bool done; /* Given cv_record_done. */
     uint8_t timestamp_type;
     bool raw;          /* Given cv_record_set_raw. */
     bool has_offset;   /* Given cv_record_set_offset. */
@@ -48,6 +51,7 @@ struct cv_batch {
     const cv_position *ends; /* Set by the host. */
     size_t end_count;
     uint8_t ending;    /* Of the transaction, after this batch. */
+    bool held;         /* Given cv_batch_hold since the host last cleared this. */
     size_t departures; /* Drops and rejections so far: while it stands still, so does the view. */
     cv_buffer scratch; /* A converter's slots, or a predicate's results. */
 };
@@ -102,6 +106,7 @@ struct cvh_services {
     void (*seek)(cv_task *, cv_position);
     void (*pause)(cv_task *, cv_str topic, int32_t partition, bool paused);
     void (*call_back)(cv_task *, int ms);
+    cv_status (*end_offset)(cv_task *, cv_str topic, int32_t partition, int64_t *end, cv_error *);
     void (*request_commit)(cv_task *);
 };
 

@@ -98,7 +98,9 @@ void chain_blame(struct chain *chain, cv_batch *batch, const struct stage *stage
             record->fate = CVH_DROPPED;
         } else if (record->fate == CVH_REJECTED && !chain->blame[i]) {
             chain->blame[i] = stage;
-            if (chain->unit->config->tolerance == TOLERATE_NONE)
+            if (record->verdict == CVH_BY_TOLERANCE
+                    ? chain->unit->config->tolerance == TOLERATE_NONE
+                    : record->verdict == CVH_STOP)
                 chain->end = i;
         }
     }

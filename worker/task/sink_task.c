@@ -16,6 +16,7 @@
 #define STEER_AGAIN_MS 50
 #define LOOK_AROUND_MS 500
 #define SHORTEST_INTERVAL_MS 10
+#define END_QUERY_MS 3000
 
 struct sink_task {
     struct unit *unit;
@@ -62,6 +63,19 @@ static void serve_pause(cv_task *task, cv_str topic, int32_t number, bool paused
 static void serve_call_back(cv_task *task, int ms) {
     struct sink_task *self = sink_of(task);
     self->call_at = MIN(self->call_at, clock_after(MAX(ms, 0)));
+}
+
+static cv_status serve_end_offset(cv_task *task, cv_str topic, int32_t partition, int64_t *end,
+                                  cv_error *err) {
+    char *name = cv_strdup(topic);
+    int64_t low;
+    rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(
+        sink_of(task)->consumer.client->kafka, name, partition, &low, end, END_QUERY_MS);
+    if (code)
+        cv_fail(err, CV_ERR_RETRY, "could not find the end of topic %s, partition %d: %s", name,
+                partition, rd_kafka_err2str(code));
+    free(name);
+    return code ? CV_ERR_RETRY : CV_OK;
 }
 
 static void release_batch(struct sink_task *self) {
@@ -130,18 +144,43 @@ static cv_status finish_batch(struct sink_task *self, cv_error *err) {
     return tolerance_judge_batch(&self->tolerance, &self->chain, batch, err);
 }
 
+/* Keeps what put has not delivered. Positions pass the delivered records that come first, so that a
+ * commit in the meantime spares them a second delivery. */
+static void hold_batch(struct sink_task *self) {
+    size_t delivered = 0;
+    bool leading = true;
+    for (size_t i = 0; i < self->chain.end; i++) {
+        cv_record *record = self->batch->records[i];
+        if (record->done && record->fate == CVH_LIVE) {
+            cv_record_drop(record);
+            delivered++;
+        }
+        leading = leading && record->fate == CVH_DROPPED;
+        if (leading && record->done && self->owners[i])
+            self->owners[i]->next = self->messages[i]->offset + 1;
+    }
+    unit_count(self->unit, delivered, 0);
+    self->refusals++;
+}
+
 static cv_status put(struct sink_task *self, cv_error *err) {
     cvh_batch_select_live(self->batch);
     find_ends(self);
     if (clock_ms() >= self->call_at)
         self->call_at = INT64_MAX;
+    self->batch->held = false;
     cv_status status = self->sink->put(self->task->state, self->task, self->batch, err);
     chain_blame(&self->chain, self->batch, &putting);
     if (status == CV_ERR_RETRY) {
         outage_note(self->unit, err);
-        self->refusals++;
+        hold_batch(self);
         if (self->call_at == INT64_MAX)
             self->call_at = clock_after(outage_pause_ms(self->unit, self->refusals));
+        return CV_OK;
+    }
+    if (status == CV_OK && self->batch->held) {
+        hold_batch(self);
+        self->call_at = clock_ms();
         return CV_OK;
     }
     if (status == CV_OK)
@@ -348,6 +387,7 @@ cv_status sink_task_run(struct unit *unit, cv_error *err) {
     unit->services.seek = serve_seek;
     unit->services.pause = serve_pause;
     unit->services.call_back = serve_call_back;
+    unit->services.end_offset = serve_end_offset;
     cv_status status = start(&self, err);
     if (status == CV_OK) {
         status = run(&self, err);

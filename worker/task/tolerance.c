@@ -28,16 +28,20 @@ static void log_skip(struct tolerance *tolerance, const cv_error *err) {
     tolerance->logged++;
 }
 
+static void skip(struct tolerance *tolerance, cv_error *err) {
+    cv_wrap(err, "Skipped a record");
+    unit_note_error(tolerance->unit, err);
+    unit_count(tolerance->unit, 0, 1);
+    log_skip(tolerance, err);
+}
+
 cv_status tolerance_judge(struct tolerance *tolerance, cv_error *err) {
     struct unit *unit = tolerance->unit;
     if (unit->config->tolerance == TOLERATE_NONE)
         return cv_hint(err, "%s%sTo skip such records, set errors.tolerance=all%s.", err->hint,
                        err->hint[0] ? " " : "",
                        unit_is_sink(unit) ? " and errors.deadletterqueue.topic.name" : "");
-    cv_wrap(err, "Skipped a record");
-    unit_note_error(unit, err);
-    unit_count(unit, 0, 1);
-    log_skip(tolerance, err);
+    skip(tolerance, err);
     return CV_OK;
 }
 
@@ -47,7 +51,10 @@ cv_status tolerance_judge_batch(struct tolerance *tolerance, const struct chain 
         if (!chain->blame[i])
             continue;
         diagnose(chain->unit, chain->blame[i], batch->records[i], err);
-        if (tolerance_judge(tolerance, err) != CV_OK)
+        enum cvh_verdict verdict = batch->records[i]->verdict;
+        if (verdict == CVH_SKIP)
+            skip(tolerance, err);
+        else if (verdict == CVH_STOP || tolerance_judge(tolerance, err) != CV_OK)
             return CV_ERR_DATA;
     }
     return CV_OK;

@@ -100,5 +100,15 @@ CV_API void cv_record_drop(cv_record *record);
 CV_API void cv_record_reject(cv_record *record, const char *format, ...) CV_PRINTF(2, 3);
 /* The same, with the message and the hint of `err`. */
 CV_API void cv_record_fail(cv_record *record, const cv_error *err);
+/* The same, for a sink with a setting of its own that decides in place of errors.tolerance. The
+ * record goes to the dead letter queue, if there is one. Unless `skip`, the task then fails, and
+ * neither this record nor a later one is committed. */
+CV_API void cv_record_refuse(cv_record *record, const cv_error *err, bool skip);
+/* For a sink: the record has been delivered, so it is not offered again after CV_ERR_RETRY, and may
+ * be committed before the rest of its batch. */
+CV_API void cv_record_done(cv_record *record);
+/* For a sink that needs long for a batch: once `put` has returned CV_OK and the worker has done its
+ * own work, the records that are neither done nor rejected are offered again. */
+CV_API void cv_batch_hold(cv_batch *batch);
 
 #endif

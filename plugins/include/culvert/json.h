@@ -12,6 +12,9 @@ enum {
     CV_JSON_EXACT_NUMBERS = 1 << 4,    /* Without a schema, over 15 digits make a decimal. */
     CV_JSON_NUMBER_TEXT = 1 << 5,      /* Without a schema, a number is CV_BYTES: its own text. */
     CV_JSON_IGNORE_TRAILING = 1 << 6,  /* Text after the first value is no error. */
+    CV_JSON_REAL_DECIMALS = 1 << 7,    /* With NUMERIC_DECIMALS: write a whole one as 12.0. */
+    CV_JSON_NAMED_PAIRS = 1 << 8,      /* With a schema, write a pair as {"key":k,"value":v}. */
+    CV_JSON_ALWAYS_PAIRS = 1 << 9,     /* With a schema, write even string keys in pairs. */
 };
 
 /* A parser, and the plans compiled for recent schemas. One thread uses it at a time. */

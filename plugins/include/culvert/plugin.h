@@ -127,7 +127,7 @@ typedef struct cv_sink {
     /* New partitions, each with the offset CV_NONE. Set one to start there. */
     cv_status (*open)(void *state, cv_task *, cv_position *positions, size_t count, cv_error *);
     /* The batch is valid until this returns, and may be empty. After CV_ERR_RETRY the same batch is
-     * offered again, less the records that were rejected. */
+     * offered again, less the records that were rejected or are done. */
     cv_status (*put)(void *state, cv_task *, cv_batch *, cv_error *);
     /* Makes what was put durable; the positions are then committed. Lower one, or set it to
      * CV_NONE, to commit less, but see cv_task_is_draining. After CV_ERR_RETRY the records since

@@ -96,6 +96,10 @@ CV_API void cv_task_call_back(cv_task *task, int ms);
  * however small. The run is over only when a flush leaves every position as it is. */
 CV_API bool cv_task_is_draining(const cv_task *task);
 
+/* For a sink: asks the broker for the offset after a partition's last record. Errors are RETRY. */
+CV_API cv_status cv_task_end_offset(cv_task *task, cv_str topic, int32_t partition, int64_t *end,
+                                    cv_error *err);
+
 /* Sources and sinks: commit soon, without waiting for offset.flush.interval.ms. */
 CV_API void cv_task_request_commit(cv_task *task);
 

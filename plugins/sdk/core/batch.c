@@ -208,3 +208,13 @@ void cv_record_fail(cv_record *record, const cv_error *err) {
         record->remedy = cv_str_copy(record->batch->arena, cv_cstr(err->hint)).data;
     cv_record_reject(record, "%s", err->message);
 }
+
+void cv_record_refuse(cv_record *record, const cv_error *err, bool skip) {
+    if (record->fate != CVH_REJECTED)
+        record->verdict = skip ? CVH_SKIP : CVH_STOP;
+    cv_record_fail(record, err);
+}
+
+void cv_record_done(cv_record *record) { record->done = true; }
+
+void cv_batch_hold(cv_batch *batch) { batch->held = true; }

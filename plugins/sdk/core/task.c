@@ -152,6 +152,13 @@ void cv_task_call_back(cv_task *task, int ms) {
         task->place.services->call_back(task, ms);
 }
 
+cv_status cv_task_end_offset(cv_task *task, cv_str topic, int32_t partition, int64_t *end,
+                             cv_error *err) {
+    if (!task->place.services->end_offset)
+        return cv_fail(err, CV_ERR_FATAL, "only a sink task can ask where a partition ends");
+    return task->place.services->end_offset(task, topic, partition, end, err);
+}
+
 void cv_task_request_commit(cv_task *task) {
     if (task->place.services->request_commit)
         task->place.services->request_commit(task);

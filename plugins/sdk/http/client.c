@@ -3,12 +3,14 @@
 #include <culvert/keystore.h>
 #include <curl/curl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 /* The path built into a packaged libcurl does not exist on other machines. */
 #define SYSTEM_ROOTS "/etc/ssl/certs/ca-certificates.crt"
 #define HOST_CHECK "ssl.endpoint.identification.algorithm"
 #define STOP_CHECK_MS 100
+#define LONGEST_RETRY_AFTER_S 3600
 
 struct cv_http {
     cv_task *task;
@@ -54,9 +56,12 @@ static void set_pem(cv_http *http, CURLoption option, const char *pem) {
     curl_easy_setopt(http->easy, option, &blob);
 }
 
-static cv_status set_tls(cv_http *http, const char *prefix, cv_error *err) {
+static cv_status set_tls(cv_http *http, const cv_http_options *options, cv_error *err) {
+    const char *prefix = options->tls_prefix;
     static const char *const stores[] = {"ssl.truststore.location", "ssl.keystore.location"};
     cv_config *settings = cv_config_subset(cv_task_config(http->task), prefix);
+    if (options->tls_overrides)
+        cv_config_merge(settings, options->tls_overrides);
     cv_status status = CV_OK;
     for (size_t i = 0; i < CV_COUNT(stores) && status == CV_OK; i++) {
         const char *path = cv_config_get(settings, stores[i]);
@@ -107,7 +112,7 @@ cv_http *cv_http_new(cv_task *task, const cv_http_options *options, cv_error *er
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, http);
     curl_easy_setopt(easy, CURLOPT_CAINFO, SYSTEM_ROOTS);
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    if (options->tls_prefix && set_tls(http, options->tls_prefix, err) != CV_OK) {
+    if (options->tls_prefix && set_tls(http, options, err) != CV_OK) {
         cv_http_free(http);
         return NULL;
     }
@@ -242,15 +247,17 @@ bool cv_http_is_transient(int32_t status) {
     return status == 408 || status == 429 || status >= 500;
 }
 
-bool cv_http_back_off(cv_http *http, int32_t attempt, int32_t first_ms, int32_t most_ms) {
-    int64_t longest = (int64_t)first_ms << (attempt < 31 ? attempt : 31);
-    longest = longest < most_ms ? longest : most_ms;
+int32_t cv_http_pause_ms(cv_http *http, int32_t attempt, int32_t first_ms, int32_t most_ms) {
+    int64_t longest = MIN((int64_t)first_ms << MIN(attempt, 31), most_ms);
     int64_t ms = longest > 0 ? 1 + random() % longest : 0;
     curl_off_t seconds = 0;
     curl_easy_getinfo(http->easy, CURLINFO_RETRY_AFTER, &seconds);
-    if (seconds > ms / 1000)
-        ms = seconds <= most_ms / 1000 ? seconds * 1000 : most_ms;
+    return (int32_t)MAX(ms, MIN(seconds, LONGEST_RETRY_AFTER_S) * 1000);
+}
 
+bool cv_http_back_off(cv_http *http, int32_t attempt, int32_t first_ms, int32_t most_ms) {
+    int64_t ms = cv_http_pause_ms(http, attempt, first_ms, most_ms);
+    ms = MIN(ms, most_ms);
     int64_t end = now_ms() + ms;
     cv_task_wait(http->task, -1, (int)ms);
     return now_ms() + 1 >= end && !cv_task_is_stopping(http->task); /* Both clocks round. */

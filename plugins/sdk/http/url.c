@@ -50,3 +50,14 @@ cv_str cv_http_basic_auth(cv_arena *arena, cv_str user_info) {
     cv_buffer_free(&encoded);
     return header;
 }
+
+const char *cv_http_proxy(cv_arena *arena, cv_str host, int32_t port, cv_str user,
+                          cv_str password) {
+    if (host.size == 0)
+        return NULL;
+    cv_str address = cv_str_format(arena, "%.*s:%d", CV_STR_ARG(host), port);
+    if (user.size > 0)
+        address = cv_str_format(arena, "%s:%s@%s", cv_http_escape(arena, user).data,
+                                cv_http_escape(arena, password).data, address.data);
+    return address.data;
+}

@@ -57,6 +57,8 @@ static void write_bytes(cv_buffer *out, cv_str bytes) {
 static bool write_decimal(struct writer *writer, const struct json_node *node, cv_value decimal) {
     if (!node || writer->flags & CV_JSON_NUMERIC_DECIMALS) {
         cv_write_decimal(writer->out, decimal);
+        if (decimal.scale == 0 && writer->flags & CV_JSON_REAL_DECIMALS)
+            cv_buffer_add_cstr(writer->out, ".0");
         return true;
     }
     int16_t scale = node->schema->scale;
@@ -92,15 +94,18 @@ static bool write_array(struct writer *writer, const struct json_node *node, cv_
 }
 
 static bool write_pairs(struct writer *writer, const struct json_node *node, cv_value map) {
+    bool named = node && writer->flags & CV_JSON_NAMED_PAIRS;
     cv_buffer_add_byte(writer->out, '[');
     for (size_t i = 0; i < map.size; i++) {
-        cv_buffer_add_cstr(writer->out, i > 0 ? ",[" : "[");
+        if (i > 0)
+            cv_buffer_add_byte(writer->out, ',');
+        cv_buffer_add_cstr(writer->out, named ? "{\"key\":" : "[");
         if (!write_value(writer, node ? node->keys : NULL, &map.as.items[2 * i]))
             return cv_path_index(&writer->path, i);
-        cv_buffer_add_byte(writer->out, ',');
+        cv_buffer_add_cstr(writer->out, named ? ",\"value\":" : ",");
         if (!write_value(writer, node ? node->values : NULL, &map.as.items[2 * i + 1]))
             return cv_path_index(&writer->path, i);
-        cv_buffer_add_byte(writer->out, ']');
+        cv_buffer_add_byte(writer->out, named ? '}' : ']');
     }
     cv_buffer_add_byte(writer->out, ']');
     return true;
@@ -127,9 +132,9 @@ static bool write_object(struct writer *writer, const struct json_node *node, cv
     return true;
 }
 
-static bool has_string_keys(const struct json_node *node, cv_value map) {
+static bool is_object(const struct writer *writer, const struct json_node *node, cv_value map) {
     if (node)
-        return node->keys->schema->type == CV_STRING;
+        return node->keys->schema->type == CV_STRING && !(writer->flags & CV_JSON_ALWAYS_PAIRS);
     for (size_t i = 0; i < map.size; i++)
         if (map.as.items[2 * i].type != CV_STRING)
             return false;
@@ -163,10 +168,10 @@ write_container(struct writer *writer, const struct json_node *node, cv_value va
         cv_fail(writer->err, CV_ERR_DATA, "the value is nested more than %d deep", CV_MAX_DEPTH);
         return false;
     }
-    bool written = value.type == CV_STRUCT        ? write_struct(writer, node, value)
-                   : value.type == CV_ARRAY       ? write_array(writer, node, value)
-                   : has_string_keys(node, value) ? write_object(writer, node, value)
-                                                  : write_pairs(writer, node, value);
+    bool written = value.type == CV_STRUCT          ? write_struct(writer, node, value)
+                   : value.type == CV_ARRAY         ? write_array(writer, node, value)
+                   : is_object(writer, node, value) ? write_object(writer, node, value)
+                                                    : write_pairs(writer, node, value);
     writer->depth--;
     return written && has_room(writer);
 }

@@ -100,8 +100,7 @@ cv_status sr_auth_start(cv_sr *client, cv_error *err) {
     return CV_OK;
 }
 
-static void keep_token(cv_sr *client, cv_str token, const json_t *expires_in) {
-    int64_t lifetime = json_integer_value(expires_in);
+static void keep_token(cv_sr *client, cv_str token, int64_t lifetime) {
     if (lifetime <= 0 || lifetime > INT32_MAX)
         lifetime = ASSUMED_LIFETIME_S;
     int64_t use = lifetime * 8 / 10, spare = lifetime - client->settings.expiry_buffer_s;
@@ -118,19 +117,10 @@ static cv_status fetch_token(cv_sr *client, cv_arena *arena, cv_error *err) {
         cv_str_format(arena, "grant_type=client_credentials%s%s", set->scope.size ? "&scope=" : "",
                       cv_http_escape(arena, set->scope).data);
     cv_http_request request = {"POST", set->issuer.data, {headers, CV_COUNT(headers)}, form};
-    cv_http_reply reply;
-    if (cv_http_send(client->http, &request, &reply, err) != CV_OK)
+    cv_http_token token;
+    if (cv_http_fetch_token(client->http, &request, "access_token", arena, &token, err) != CV_OK)
         return err->status;
-    if (cv_http_is_transient(reply.status))
-        return cv_fail(err, CV_ERR_RETRY, "it answered HTTP %d", reply.status);
-    const json_t *answer = sr_json_parse(arena, reply.body);
-    cv_str token = sr_json_text(answer, "access_token");
-    if (reply.status != 200 || token.size == 0) {
-        cv_fail(err, CV_ERR_CONFIG, "it gave no token (HTTP %d) %.*s", reply.status,
-                CV_STR_ARG(sr_json_text(answer, "error")));
-        return cv_hint(err, "Check the client's id, secret and scope.");
-    }
-    keep_token(client, token, json_object_get(answer, "expires_in"));
+    keep_token(client, token.value, token.lifetime_s);
     return CV_OK;
 }
 

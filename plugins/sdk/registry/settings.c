@@ -2,7 +2,6 @@
 #include "client.h"
 
 #define BIND(key, field) CV_BIND(key, struct sr_settings, field), .group = "Schema registry"
-#define TLS(key) .name = SR_PREFIX "ssl." key, .group = "Schema registry TLS"
 #define UNUSED(key) .name = (key), .group = "Schema registry", .doc = "Accepted, and not needed."
 
 /* These are also read with SR_PREFIX before them, and that form wins. */
@@ -58,20 +57,7 @@ static const cv_setting plain[] = {
     {.name = "sasl.oauthbearer.token.endpoint.url",
      .group = "Schema registry",
      .doc = "The issuer that goes with this sasl.jaas.config."},
-    {TLS("truststore.location"), .path = true,
-     .doc = "The certificates to trust, as JKS, PKCS12 or PEM. By default, the system's."},
-    {TLS("truststore.password"), .secret = true, .doc = "The trust store's password."},
-    {TLS("truststore.certificates"), .doc = "The certificates to trust, as PEM text."},
-    {TLS("truststore.type"), .doc = "Not needed: a store is recognised by its content."},
-    {TLS("keystore.location"), .path = true, .doc = "The client's own key and certificate."},
-    {TLS("keystore.password"), .secret = true, .doc = "The key store's password."},
-    {TLS("keystore.key"), .secret = true, .doc = "The client's key, as PEM text."},
-    {TLS("keystore.certificate.chain"), .doc = "The client's certificates, as PEM text."},
-    {TLS("keystore.type"), .doc = "Not needed: a store is recognised by its content."},
-    {TLS("key.password"), .secret = true, .doc = "The key's password, if not the store's."},
-    {TLS("endpoint.identification.algorithm"), .fallback = "https",
-     .doc = "Empty or none turns off the check of the registry's host name."},
-    {TLS("protocol"), .doc = "Not needed: the newest version that both sides have is used."},
+    CV_HTTP_TLS_SETTINGS(SR_PREFIX, "Schema registry TLS"),
     {UNUSED("max.schemas.per.subject")},
     {UNUSED("bearer.auth.scope.claim.name")},
     {UNUSED("bearer.auth.sub.claim.name")},

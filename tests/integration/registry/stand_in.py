@@ -1,16 +1,10 @@
 """A small registry in Confluent's manner, whose faults a test can choose."""
 
 import json
-import socket
-import threading
 import uuid
-from contextlib import suppress
-from dataclasses import dataclass
-from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from harness import free_port
+from harness.web import WebServer
 
 
 def canonical(text):
@@ -21,48 +15,19 @@ def canonical(text):
         return "".join(text.split())
 
 
-@dataclass
-class Request:
-    method: str
-    path: str  # As sent, with its query.
-    headers: Message
-    body: bytes
-
-
 def error(code, message="refused"):
     """The registry's answer for a code such as 40403 or 500."""
     return int(str(code)[:3]), {"error_code": code, "message": message}
 
 
-class StandIn:
-    """`requests` has every call, and `posted` every registration's subject, id and schema.
-
-    `intercept(request)` may answer in the registry's place with (status, body) or (status, body,
-    headers), where a body is bytes or else sent as JSON. After `stop`, connections are refused
-    until `start`. `associations` maps a topic to its subject.
+class StandIn(WebServer):
+    """`posted` has every registration's subject, id and schema. `associations` maps a topic to its
+    subject.
     """
 
     def __init__(self, tls=None):
-        self.tls, self.port = tls, free_port()
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
-        self.versions, self.requests, self.posted, self.associations = [], [], [], {}
-        self.intercept = lambda request: None
-        self._server = None
-
-    def start(self):
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
-        self._server.stand_in, self._server.connections = self, []
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def stop(self):
-        server, self._server = self._server, None
-        if server:
-            server.shutdown()
-            server.server_close()
-            for connection in server.connections:
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
+        super().__init__(tls)
+        self.versions, self.posted, self.associations = [], [], {}
 
     def add(self, subject, schema, type="AVRO", references=(), **members):
         """Registers a schema and returns its entry. `members`, such as guid, go into that."""
@@ -132,36 +97,3 @@ class StandIn:
                 subject = self.associations.get(topic)
                 return 200, [{"subject": subject}] if subject else []
         return error(404, "HTTP 404 Not Found")
-
-
-class _Server(ThreadingHTTPServer):
-    def finish_request(self, request, address):
-        with suppress(OSError):  # A client may leave at any time, or refuse the certificate.
-            if tls := self.stand_in.tls:
-                request = tls.wrap_socket(request, server_side=True)
-            with request:
-                self.connections.append(request)
-                super().finish_request(request, address)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        stand_in = self.server.stand_in
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, self.headers, body)
-        stand_in.requests.append(request)
-        status, body, *headers = stand_in.intercept(request) or stand_in.answer(request)
-        body = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(status)
-        for name, value in dict(*headers, **{"Content-Length": len(body)}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    do_POST = do_GET
-
-    def log_message(self, *arguments):
-        pass

@@ -31,6 +31,11 @@ CV_TEST(documents_are_rewritten_exactly, t) {
          CV_JSON_NUMERIC_DECIMALS},
         {ORDER, "{'x':{'y':[]},'items':[],'\\u0069d':1}", "{'id':1,'items':[]}", 0},
         {PAIRS, "[[17,'a'],[0,'b'],[17,'c']]", "[[0,'b'],[17,'c']]", 0},
+        {PAIRS, "[[1,'a'],[2,'b']]", "[{'key':1,'value':'a'},{'key':2,'value':'b'}]",
+         CV_JSON_NAMED_PAIRS},
+        {"{'type':'map','keys':{'type':'string'},'values':{'type':'int8'}}", "{'a':1}", "[['a',1]]",
+         CV_JSON_ALWAYS_PAIRS},
+        {DECIMAL, "12", "12.0", CV_JSON_NUMERIC_DECIMALS | CV_JSON_REAL_DECIMALS},
     };
     for (size_t i = 0; i < CV_COUNT(cases); i++) {
         t->row = cases[i].text;
