@@ -1,14 +1,14 @@
 """Fixtures for black-box tests.
 
 CULVERT_TEST_BROKER    host:port of a broker to use; otherwise one is started for the run
+CULVERT_TEST_REGISTRY  likewise, the URL of a schema registry
 CULVERT_BUILD          the build folder to test, such as build/address-undefined
 CULVERT_TEST_DEADLINE  how many seconds a wait may take
 
-Under pytest-xdist all processes share that broker, so give topics and connectors unique names.
+Under pytest-xdist all processes share those two, so give topics and connectors unique names.
 """
 
 import os
-import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,19 +18,25 @@ import pytest
 from harness import Broker, Process, Worker
 from harness.cluster import Cluster
 from harness.postgres import Postgres
+from registry import launch_registry
 
 
 def pytest_configure(config):
-    """Starts the broker before xdist starts its processes, which inherit the address."""
-    if os.environ.get("CULVERT_TEST_BROKER") or config.option.collectonly or config.option.help:
+    """Starts the servers before xdist starts its processes, which inherit their addresses."""
+    if config.option.collectonly or config.option.help:
         return
-    folder = Path(tempfile.mkdtemp(prefix="culvert-broker-"))
-    config.add_cleanup(lambda: shutil.rmtree(folder))
-    broker = Broker.launch(folder, wait=False)
-    config.add_cleanup(broker.close)
-    broker.wait_ready()
+    cleanup = ExitStack()
+    config.add_cleanup(cleanup.close)
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="culvert-servers-")))
+    # A run in one process starts the registry only when a test asks for it.
+    if config.getoption("numprocesses", None) and not os.environ.get("CULVERT_TEST_REGISTRY"):
+        registry = cleanup.enter_context(launch_registry(folder, wait=False))
+        os.environ["CULVERT_TEST_REGISTRY"] = registry.url
+    if not os.environ.get("CULVERT_TEST_BROKER"):
+        broker = Broker.launch(folder / "broker", wait=False)
+        cleanup.callback(broker.close)
+        os.environ["CULVERT_TEST_BROKER"] = broker.wait_ready().address
     Process.recent.clear()
-    os.environ["CULVERT_TEST_BROKER"] = broker.address
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,4 +1,4 @@
-"""ApplySchema takes plain JSON and delimited text through AvroConverter and a real registry."""
+"""ApplySchema takes plain JSON and delimited text through the converters of a real registry."""
 
 import datetime
 import decimal
@@ -8,9 +8,12 @@ import uuid
 
 import fastavro
 import pytest
+from google.protobuf.json_format import ParseDict
 
 from harness import file_source
 from oracle import JSON, Failed, Message, Rejected, converter
+from registry.json_schema import JSON_SCHEMA
+from registry.protobuf import PROTOBUF, classes, protoc
 from transform_cases import chain
 
 pytest_plugins = ["oracle", "registry"]
@@ -18,6 +21,7 @@ pytest_plugins = ["oracle", "registry"]
 APPLY = "culvert.transforms.ApplySchema"
 AVRO = "io.confluent.connect.avro.AvroConverter"
 STRING = "org.apache.kafka.connect.storage.StringConverter"
+LATEST = {"auto.register.schemas": False, "use.latest.version": True}
 INFER = {"schema.infer": True}
 SALE = {
     "type": "record",
@@ -63,17 +67,19 @@ class Flow:
         self.address = {"schema.registry.url": registry.url}
         self.own_subject = self.address | {"schema.subject": "${topic}-value"}
 
-    def open(self, settings, source=(STRING, {}), output=None):
+    def open(self, settings, source=(STRING, {}), output=None, to=AVRO):
         config = converter("value", *source, side="input") | chain((APPLY, settings))
-        self.probe.open(config | converter("value", AVRO, self.address | (output or {}), "output"))
+        self.probe.open(config | converter("value", to, self.address | (output or {}), "output"))
         return self
+
+    def results(self, *texts):
+        return self.probe.send([Message(text, topic=self.topic) for text in texts])
 
     def send(self, *texts):
         """What another Avro library reads from each result."""
-        results = self.probe.send([Message(text, topic=self.topic) for text in texts])
         return [
             read_avro(self.registry, each.value) if getattr(each, "value", None) else each
-            for each in results
+            for each in self.results(*texts)
         ]
 
     def demand_backward(self):
@@ -121,7 +127,7 @@ def test_a_subject_with_a_reference(flow, registry):
 
 def test_the_subjects_own_version_is_written(flow, registry):
     registry.register(flow.subject, json.dumps(SALE))
-    flow.open(flow.own_subject, output={"auto.register.schemas": False, "use.latest.version": True})
+    flow.open(flow.own_subject, output=LATEST)
     assert flow.send(SALE_JSON) == [SOLD]
     assert flow.versions() == 1
 
@@ -139,9 +145,112 @@ def test_a_misfit_fetches_the_latest_version_unless_one_is_set(flow, registry):
 def test_a_subject_that_cannot_serve_fails_the_task(flow, registry):
     with pytest.raises(Failed, match=f'CONFIG.*schema.subject "{flow.subject}"'):
         flow.open(flow.own_subject).send("{}")
-    registry.register(flow.subject, 'syntax = "proto3"; message M { int32 a = 1; }', "PROTOBUF")
-    with pytest.raises(Failed, match=r"CONFIG.*PROTOBUF"):
+    two = 'syntax = "proto3"; message M { int32 a = 1; } message N { int32 b = 1; }'
+    registry.register(flow.subject, two, "PROTOBUF")
+    with pytest.raises(Failed, match=r"CONFIG.*transforms.t0.schema.message"):
         flow.open(flow.own_subject).send("{}")
+
+
+PAYMENT_PROTO = """// A payment.
+syntax = "proto3";
+package shop;
+import "google/protobuf/timestamp.proto";
+message Card { string last = 1; }
+message Payment {
+  uint32 id = 4;
+  State state = 2;
+  oneof by { Card card = 7; string iban = 8; }
+  map<string, int64> fees = 9;
+  google.protobuf.Timestamp at = 10;
+  enum State { NEW = 0; DONE = 1; }
+}
+"""
+
+
+@pytest.mark.parametrize("source", ["schema.subject", "schema.content", "schema.file"])
+def test_a_protobuf_schema(flow, registry, tmp_path, source):
+    id = registry.register(flow.subject, PAYMENT_PROTO, "PROTOBUF")
+    path = tmp_path / "payment.proto"
+    path.write_text(PAYMENT_PROTO, "utf-8-sig", newline="\r\n")
+    given = {
+        "schema.subject": flow.subject,
+        "schema.content": PAYMENT_PROTO,
+        "schema.file": str(path),
+    }
+    flow.open(flow.address | {source: given[source]}, output=LATEST, to=PROTOBUF)
+    good = {"id": 2**32 - 1, "state": "DONE", "card": {"last": "42"}, "fees": {"vat": 3}}
+    good["at"] = "2024-02-29T00:00:00Z"
+    paid, *bad = flow.results(
+        *map(json.dumps, [good, good | {"iban": "x"}, {"state": "LOST"}, {"n": 1}])
+    )
+    assert paid.value[:7] == b"\0" + id.to_bytes(4) + b"\2\2"
+    payment = classes(protoc({"p.proto": PAYMENT_PROTO}))("shop.Payment")
+    assert payment.FromString(paid.value[7:]) == ParseDict(good, payment())
+    for result, reason in zip(bad, ["oneof", "enum", "no such field"], strict=True):
+        assert reason in result.message
+    assert flow.versions() == 1
+
+
+def event(kind, **properties):
+    listed = {"kind": {"const": kind}} | properties
+    return {"type": "object", "title": kind, "properties": listed, "required": ["kind"]}
+
+
+TICKET = {
+    "type": "object",
+    "title": "Ticket",
+    "properties": {
+        "id": {"type": "integer"},
+        "note": {"type": "string"},
+        "size": {"type": "number", "default": 1.5},
+        "labels": {"type": "object", "additionalProperties": {"type": "string"}},
+        "last": {"oneOf": [event(kind, n={"type": "integer"}) for kind in ("Opened", "Closed")]},
+        "extra": {},
+    },
+    "required": ["id", "extra"],
+}
+
+
+@pytest.mark.parametrize("source", ["schema.subject", "schema.content"])
+def test_a_json_schema(flow, registry, source):
+    registry.register(flow.topic, json.dumps(TICKET), "JSON")
+    given = flow.topic if source == "schema.subject" else json.dumps(TICKET)
+    settings = flow.address | {source: given}
+    full = '{"id":1,"note":"n","size":2.0,"labels":{"a":"b"},"last":{"kind":"Closed","n":2},'
+    full += '"extra":{"x":[0.12345678901234567890123,"y",null]}}'
+    flow.open(settings, to=JSON_SCHEMA)
+    same, sparse, bad = flow.results(full, '{"id":"2","extra":null}', '{"extra":1}')
+    assert same.value[5:].decode() == full
+    assert (
+        sparse.value[5:]
+        == b'{"id":2,"note":null,"size":1.5,"labels":null,"last":null,"extra":null}'
+    )
+    assert 'field "id": it is required' in bad.message
+
+    [typed] = flow.open(settings, output={"schemas.enable": False}, to=JSON).results(full)
+    assert list(json.loads(typed.value)["last"].values()) == [None, {"kind": "Closed", "n": 2}]
+
+
+def test_rows_follow_the_order_of_a_json_schemas_properties(flow):
+    columns = {"zone": {"type": "string"}, "id": {"type": "integer"}, "a": {"type": "boolean"}}
+    settings = {"schema.content": json.dumps({"properties": columns}), "text.format": "delimited"}
+    assert flow.open(settings).send("eu,7,true") == [{"zone": "eu", "id": 7, "a": True}]
+
+
+@pytest.mark.parametrize("to", [PROTOBUF, JSON_SCHEMA])
+def test_inference_carries_on_from_a_subject_of_another_format(flow, registry, to):
+    first = '{"n":0.5,"ship":{"zip":1},"tags":["a"]}'
+    [before] = flow.open(INFER | flow.own_subject, to=to).results(first)
+    flow.open(INFER | flow.own_subject, to=to)
+    assert flow.results('{"tags":["a"],"ship":{"zip":1},"n":0.5}') == [before]
+    assert flow.versions() == 1
+    [wider] = flow.results('{"new":true,"n":1,"ship":{"city":"x"}}')
+    assert flow.versions() == 2
+    if to == PROTOBUF:
+        text = registry.latest(flow.subject)["schema"]
+        assert "bool new = 4;" in text and "string city = 2;" in text
+    else:
+        assert wider.value[5:] == b'{"n":1.0,"ship":{"zip":null,"city":"x"},"tags":null,"new":true}'
 
 
 def test_inferred_schemas_are_accepted_as_successors(flow, registry):

@@ -5,6 +5,7 @@ import json
 from jsonschema import Draft7Validator
 
 from registry.golden import Golden, payload_is
+from registry.json_schema import JSON_SCHEMA
 
 pytest_plugins = ["oracle", "registry"]
 
@@ -27,8 +28,7 @@ DEPARTURES = {
     "read:decimal/other-scale": payload_is({"m": "BBo="}),
     "copy:copy/recursive": valid_and_recursive,
 }
-CONVERTER = "io.confluent.connect.json.JsonSchemaConverter"
-GOLDEN = Golden("json-schema", "JSON", CONVERTER, DEPARTURES)
+GOLDEN = Golden("json-schema", "JSON", JSON_SCHEMA, DEPARTURES)
 
 
 @GOLDEN.each_case

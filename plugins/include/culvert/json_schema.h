@@ -25,13 +25,16 @@ enum {
     CV_JS_INDENT = 1 << 7,           /* json.indent.output */
     CV_JS_WRITE_DEFAULTS = 1 << 8,   /* An explicit null is written as its field's default. */
     CV_JS_READ_DEFAULTS = 1 << 9,    /* It is read as that. */
-    /* Fields keep the text's order, and an object with only additionalProperties is a map. */
+    /* Fields keep the text's order, an object with only additionalProperties is a map, and a
+     * property that was made from a required field stays required. */
     CV_JS_AS_DECLARED = 1 << 10,
 };
 
 /* The names of the structs that stand for a oneOf, and for a value that may be any JSON. */
 #define CV_JS_UNION_NAME "io.confluent.connect.json.OneOf"
 #define CV_JS_VARIANT_NAME "org.apache.kafka.connect.data.Variant"
+/* The parameter that marks an enum. Each symbol is the value of a further one. */
+#define CV_JS_ENUM_MARK "io.confluent.connect.json.Enum"
 
 /* The flags, and room to work in, until `arena` is reset. */
 CV_API cv_js_codec *cv_js_codec_new(cv_arena *arena, uint32_t flags);

@@ -9,7 +9,6 @@
 #include "rule.h"
 
 #define OWN_PREFIX "io.confluent.connect.json"
-#define ENUM_MARK OWN_PREFIX ".Enum"
 #define ID_MARK OWN_PREFIX ".Id"
 #define GENERAL_UNION_MARK "org.apache.kafka.connect.data.Union"
 #define GENERAL_ENUM_MARK "org.apache.kafka.connect.data.Enum"

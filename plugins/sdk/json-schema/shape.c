@@ -31,9 +31,10 @@ enum form form_of(const cv_schema *schema) {
 
 cv_list symbols_of(const cv_schema *schema, cv_arena *arena) {
     bool general = cv_schema_parameter(schema, GENERAL_ENUM_MARK).data != NULL;
-    if (schema->type != CV_STRING || !(general || cv_schema_parameter(schema, ENUM_MARK).data))
+    if (schema->type != CV_STRING ||
+        !(general || cv_schema_parameter(schema, CV_JS_ENUM_MARK).data))
         return (cv_list){0};
-    const char *prefix = general ? GENERAL_ENUM_MARK "." : ENUM_MARK ".";
+    const char *prefix = general ? GENERAL_ENUM_MARK "." : CV_JS_ENUM_MARK ".";
     cv_str *symbols = cv_arena_zero(arena, schema->parameter_count, sizeof *symbols);
     size_t count = 0, skip = strlen(prefix);
     for (size_t i = 0; i < schema->parameter_count; i++) {

@@ -144,7 +144,7 @@ static cv_schema *map_scalar(struct mapper *self, enum kind kind, cv_value notes
 static cv_schema *map_enum(struct mapper *self, const struct rule *rule, cv_value notes,
                            bool optional) {
     bool general = has_flag(self, CV_JS_GENERALIZED), numeric = false, whole = true;
-    const char *mark = general ? GENERAL_ENUM_MARK : ENUM_MARK;
+    const char *mark = general ? GENERAL_ENUM_MARK : CV_JS_ENUM_MARK;
     cv_schema *draft = new_draft(self, (cv_schema){CV_STRING, optional, .parameter_count = 0});
     cv_parameter *next = grow_parameters(self, draft, 1 + rule->symbols.size);
     next[draft->parameter_count++] = (cv_parameter){cv_cstr(mark), cv_cstr("")};
@@ -272,8 +272,9 @@ static bool map_fields(struct mapper *self, const struct merger *merger, cv_fiel
     for (size_t i = 0, next = loose; i < count; i++) {
         bool placed = next < count && (all[next].index <= (int64_t)i || next_loose == loose);
         const struct property *property = &all[placed ? next++ : next_loose++];
-        bool optional = property->optional || (has_flag(self, CV_JS_OPTIONAL) &&
-                                               !cv_cache_get(merger->required, property->name));
+        bool required = cv_cache_get(merger->required, property->name) ||
+                        (has_flag(self, CV_JS_AS_DECLARED) && property->index >= 0);
+        bool optional = property->optional || (has_flag(self, CV_JS_OPTIONAL) && !required);
         fields[i] = (cv_field){property->name, map_rule(self, property->rule, optional)};
         if (!fields[i].schema)
             return cv_path_field(&self->path, property->name);

@@ -10,6 +10,7 @@
 
 #include <culvert/delimited.h>
 #include <culvert/json.h>
+#include <culvert/json_schema.h>
 #include <culvert/path.h>
 #include <culvert/schema_registry.h>
 
@@ -32,7 +33,9 @@ struct apply_schema {
     const cv_schema *given; /* From schema.content or schema.file. */
     cv_sr *registry;
     cv_json *json;
-    cv_cache *streams; /* By subject, or else by topic. */
+    cv_js_codec *json_schemas;
+    cv_js_plan *variants; /* Reads any JSON as a Variant. */
+    cv_cache *streams;    /* By subject, or else by topic. */
     cv_buffer cells;
     cv_arena *scratch; /* For a fit whose result is not kept. */
     cv_path path;      /* To the fault that is being reported. */
@@ -55,6 +58,8 @@ struct input {
 cv_status apply_schema_batch(void *state, cv_task *task, cv_batch *batch, cv_error *err);
 void stream_free(void *stream);
 
+/* Makes `json_schemas` and `variants`. */
+void source_open(struct apply_schema *self);
 /* Reads schema.content or schema.file into `given`. */
 cv_status source_read_given(struct apply_schema *self, cv_error *err);
 /* The subject's schema, held by the batch. NULL if the stream has that version already, or if it
@@ -75,6 +80,8 @@ cv_status fit_input(struct apply_schema *self, const cv_schema *schema, const st
                     cv_value *value, cv_error *err);
 /* Whether a struct stands for a union, with a field for each branch. */
 bool is_union(const cv_schema *schema);
+/* Whether it stands for any JSON. */
+bool is_variant(const cv_schema *schema);
 /* Changes a value that is not null into one of a primitive schema, if that loses nothing. */
 cv_status fit_scalar(struct step *step, const cv_schema *schema, cv_value *value, cv_error *err);
 /* Whether text such as 007 or +1 would lose part of its spelling as a number. */

@@ -17,7 +17,7 @@ struct fitter {
 };
 
 struct struct_plan {
-    bool is_union;
+    bool is_union, is_variant;
     /* For each position in a map, the field that stood there last time. */
     size_t *guesses;
 };
@@ -32,13 +32,21 @@ static bool mismatch(struct fitter *fitter, const cv_schema *schema, cv_value va
 }
 
 bool is_union(const cv_schema *schema) {
-    return cv_str_is(schema->name, AVRO_UNION) || cv_schema_parameter(schema, UNION_PARAMETER).data;
+    return cv_str_is(schema->name, AVRO_UNION) || cv_str_is(schema->name, CV_JS_UNION_NAME) ||
+           cv_schema_parameter(schema, UNION_PARAMETER).data;
+}
+
+bool is_variant(const cv_schema *schema) {
+    return cv_str_is(schema->name, CV_JS_VARIANT_NAME) && schema->field_count == 2 &&
+           cv_str_is(schema->fields[0].name, "metadata") &&
+           schema->fields[0].schema->type == CV_BYTES && schema->fields[1].schema->type == CV_BYTES;
 }
 
 static const void *compile(void *state, const cv_schema *schema, cv_error *err) {
     struct step *step = state;
     struct struct_plan *plan = cv_arena_alloc(step->plan_arena, sizeof *plan);
     plan->is_union = is_union(schema);
+    plan->is_variant = is_variant(schema);
     plan->guesses = cv_arena_zero(step->plan_arena, schema->field_count, sizeof *plan->guesses);
     return plan;
 }
@@ -116,6 +124,30 @@ static bool fit_fields(struct fitter *fitter, const struct struct_plan *plan,
     return fill_absent(fitter, schema, given, items);
 }
 
+/* A struct's Variant arrives as a map of its two byte strings, which JSON cannot give. */
+static bool is_packed(cv_value value) {
+    const cv_value *packed = cv_map_get(value, cv_cstr("metadata"));
+    return packed && packed->type == CV_BYTES && packed->logical == CV_PLAIN;
+}
+
+static bool fit_variant(struct fitter *fitter, cv_value *value) {
+    struct apply_schema *self = fitter->self;
+    cv_buffer *text = step_text(&self->step);
+    return cv_json_write(self->json, NULL, *value, text, fitter->err) == CV_OK &&
+           cv_js_decode(self->variants, cv_buffer_str(text), fitter->arena, value, fitter->err) ==
+               CV_OK;
+}
+
+/* False for text that a JSON Schema's enum or const lacks, which is how event types differ. */
+static bool may_be(const cv_schema *schema, cv_value value) {
+    if (value.type != CV_STRING || !cv_schema_parameter(schema, CV_JS_ENUM_MARK).data)
+        return true;
+    for (size_t i = 0; i < schema->parameter_count; i++)
+        if (cv_str_equal(schema->parameters[i].value, cv_value_str(value)))
+            return true;
+    return false;
+}
+
 static bool has_fields_of(const cv_schema *schema, cv_value map) {
     size_t needed = 0;
     for (size_t i = 0; i < schema->field_count; i++) {
@@ -126,7 +158,7 @@ static bool has_fields_of(const cv_schema *schema, cv_value map) {
         cv_value key = map.as.items[2 * i];
         ptrdiff_t index =
             key.type == CV_STRING ? cv_schema_find_field(schema, cv_value_str(key)) : -1;
-        if (index < 0)
+        if (index < 0 || !may_be(schema->fields[index].schema, map.as.items[2 * i + 1]))
             return false;
         const cv_schema *field = schema->fields[index].schema;
         needed -= !field->optional && field->default_value.type == CV_NULL;
@@ -137,6 +169,8 @@ static bool has_fields_of(const cv_schema *schema, cv_value map) {
 /* 0 when the branch cannot hold the value. It looks at one level only, so nothing is fitted twice.
  */
 static int rank_branch(struct fitter *fitter, const cv_schema *branch, cv_value value) {
+    if (is_variant(branch))
+        return 1;
     if (branch->type == CV_STRUCT)
         return value.type == CV_MAP && has_fields_of(branch, value) ? 3 : 0;
     int rank = branch->type == value.type && branch->logical == value.logical ? 2 : 1;
@@ -168,10 +202,12 @@ static bool fit_union(struct fitter *fitter, const cv_schema *schema, cv_value *
 
 static bool fit_struct(struct fitter *fitter, const cv_schema *schema, cv_value *value) {
     const struct struct_plan *plan =
-        fitter->trial ? &(struct struct_plan){is_union(schema), NULL}
+        fitter->trial ? &(struct struct_plan){is_union(schema), is_variant(schema), NULL}
                       : step_plan(&fitter->self->step, schema, compile, fitter->err);
     if (plan->is_union)
         return fit_union(fitter, schema, value);
+    if (plan->is_variant && !is_packed(*value))
+        return fit_variant(fitter, value);
     return value->type == CV_MAP ? fit_fields(fitter, plan, schema, value)
                                  : mismatch(fitter, schema, *value);
 }
@@ -216,7 +252,9 @@ static bool fit(struct fitter *fitter, const cv_schema *schema, cv_value *value)
         *value = cv_null();
     if (value->type == CV_NULL) {
         *value = step_null_value(&fitter->self->step, schema);
-        return value->type != CV_NULL || schema->optional || mismatch(fitter, schema, *value);
+        if (value->type != CV_NULL || schema->optional)
+            return true;
+        return is_variant(schema) ? fit_variant(fitter, value) : mismatch(fitter, schema, *value);
     }
     if (schema->type == CV_STRUCT)
         return fit_struct(fitter, schema, value);

@@ -5,8 +5,11 @@
  * before. */
 #include "apply_schema.h"
 
-#include <culvert/text.h>
 #include <ctype.h>
+#include <culvert/protobuf.h>
+#include <culvert/text.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_NAME = 200 };
@@ -54,12 +57,41 @@ static size_t count_fields(const cv_schema *schema) {
     return count;
 }
 
+/* The highest of a struct's Protobuf field numbers; 0 if it has none. */
+static int64_t last_number(const cv_schema *schema) {
+    int64_t last = 0, number;
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (cv_str_to_int64(cv_schema_parameter(schema->fields[i].schema, CV_PB_TAG), &number) &&
+            number > last && number < INT32_MAX)
+            last = number;
+    return last;
+}
+
+/* A new field without a number would be given 1, which is taken. Releases `schema`. */
+static const cv_schema *with_number(const cv_schema *schema, int64_t number) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, number);
+    cv_parameter *parameters = cv_alloc(schema->parameter_count + 1, sizeof *parameters);
+    cv_schema draft = *schema;
+    draft.parameters = parameters;
+    draft.parameter_count = 0;
+    for (size_t i = 0; i < schema->parameter_count; i++)
+        if (!cv_str_is(schema->parameters[i].name, CV_PB_TAG))
+            parameters[draft.parameter_count++] = schema->parameters[i];
+    parameters[draft.parameter_count++] = (cv_parameter){cv_cstr(CV_PB_TAG), cv_cstr(text)};
+    const cv_schema *numbered = intern(&draft);
+    free(parameters);
+    cv_schema_release(schema);
+    return numbered;
+}
+
 /* These two return NULL when `old` is to stay. */
 static const cv_schema *merge(const cv_schema *old, const cv_schema *other, bool cells);
 
 static const cv_schema *merge_fields(const cv_schema *old, const cv_schema *other, bool cells) {
     cv_field *fields = NULL;
     size_t count = old->field_count;
+    int64_t number = last_number(old);
     for (size_t i = 0; i < other->field_count; i++) {
         cv_field field = other->fields[i];
         ptrdiff_t index = cv_schema_find_field(old, field.name);
@@ -67,6 +99,8 @@ static const cv_schema *merge_fields(const cv_schema *old, const cv_schema *othe
             field.schema = merge(old->fields[index].schema, field.schema, cells);
         else
             field.schema = field.schema->optional || cells ? cv_schema_retain(field.schema) : NULL;
+        if (field.schema && index < 0 && number > 0)
+            field.schema = with_number(field.schema, ++number);
         if (!field.schema)
             continue;
         if (!fields)
@@ -88,7 +122,7 @@ static const cv_schema *merge(const cv_schema *old, const cv_schema *other, bool
     if (!old || (cells && old == blank_column()))
         return cv_schema_retain(other);
     if ((cells && other == blank_column()) || old->recursive ||
-        old->default_value.type != CV_NULL || is_union(old))
+        old->default_value.type != CV_NULL || is_union(old) || is_variant(old))
         return NULL;
     if (old->type == CV_STRUCT && other->type == CV_STRUCT)
         return merge_fields(old, other, cells);

@@ -9,7 +9,7 @@ enum { MAX_STREAMS = 10000 };
 
 static const cv_setting settings[] = {
     {BIND("schema.content", content), .non_empty = true, .importance = CV_HIGH,
-     .doc = "The schema, in JsonConverter's notation or in Avro's."},
+     .doc = "The schema: Avro, Protobuf, JSON Schema, or in JsonConverter's notation."},
     {BIND("schema.file", file), .non_empty = true, .path = true, .importance = CV_HIGH,
      .doc = "As schema.content, from a file."},
     {BIND("schema.subject", subject), .non_empty = true, .importance = CV_HIGH,
@@ -17,6 +17,9 @@ static const cv_setting settings[] = {
     {BIND("schema.subject.version", version), .min = "1",
      .doc =
          "The subject's version. When unset it is the latest, which is fetched again when a record does not fit."},
+    {.name = "schema.message",
+     .doc =
+         "In a Protobuf schema, the records' message. By default it is the one that no other uses."},
     {BIND("schema.infer", infer), .fallback = "false", .importance = CV_HIGH,
      .doc = "Whether the schema grows to fit the records. It starts from the one given, if any."},
     {BIND("schema.name", name), .non_empty = true,
@@ -82,7 +85,9 @@ static cv_status prepare(void *state, cv_error *err) {
     struct step *step = &self->step;
     cv_arena_defer(step->arena, release, self);
     self->prefix = cv_task_prefix(step->task);
-    self->json = cv_json_new(CV_JSON_INPUT_ORDER | CV_JSON_EXACT_NUMBERS);
+    self->json =
+        cv_json_new(CV_JSON_INPUT_ORDER | CV_JSON_EXACT_NUMBERS | CV_JSON_NUMERIC_DECIMALS);
+    source_open(self);
     self->scratch = cv_arena_new();
     self->streams = cv_cache_new(MAX_STREAMS, stream_free);
     if (!self->name.data)

@@ -2,7 +2,7 @@
 
     pytest_plugins = ["oracle", "registry"]
 
-CULVERT_TEST_REGISTRY  the URL of a real registry to use; otherwise one is started when a test asks
+CULVERT_TEST_REGISTRY  the URL of a real registry to use; otherwise one is started for the run
 
 The real registry is shared, so give topics and record names unique names.
 
@@ -17,13 +17,14 @@ import pytest
 import requests
 
 from harness import ROOT, Process, free_port
-from harness.waiting import DEADLINE
+from harness.waiting import DEADLINE, wait_until
 
 from .stand_in import StandIn
 
 pytest.register_assert_rewrite("registry.golden")
 
 LAUNCHER = ROOT / "scripts/schema-registry/schema-registry"
+START_DEADLINE = 3 * DEADLINE  # The first start downloads it.
 
 
 class Registry:
@@ -63,12 +64,13 @@ class Registry:
 
 
 @contextmanager
-def launch_registry(folder):
+def launch_registry(folder, wait=True):
     port = free_port()
     real = Registry(f"http://127.0.0.1:{port}/apis/ccompat/v6")
     process = Process(folder / "registry.log").spawn([LAUNCHER, port])
     try:
-        process.wait_for(real.ready, "the schema registry", 3 * DEADLINE)
+        if wait:
+            process.wait_for(real.ready, "the schema registry", START_DEADLINE)
         yield real
     finally:
         process.close()
@@ -78,7 +80,9 @@ def launch_registry(folder):
 def registry(tmp_path_factory):
     """Apicurio Registry, through its Confluent-compatible API."""
     if url := os.environ.get("CULVERT_TEST_REGISTRY"):
-        yield Registry(url)
+        shared = Registry(url)
+        wait_until(shared.ready, f"the schema registry at {url}", START_DEADLINE)
+        yield shared
         return
     with launch_registry(tmp_path_factory.mktemp("registry")) as real:
         yield real
