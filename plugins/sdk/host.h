@@ -118,7 +118,8 @@ struct cvh_place {
     int32_t number;
     uint32_t part;
     bool sink;
-    bool trusted; /* Its settings come from the operator's files, not over REST. */
+    bool trusted;  /* Its settings come from the operator's files, not over REST. */
+    bool tolerant; /* errors.tolerance=all */
 };
 
 struct cv_task {
@@ -130,6 +131,7 @@ struct cv_task {
     bool started;      /* `stop` is owed. */
     cv_error *refusal; /* Used by cvh_task_validate. */
     bool caught_up;    /* Set by a source, and cleared by the host. */
+    bool gave_up;      /* Given cv_task_give_up. */
     bool draining;     /* Set by the host around a sink's flush. */
 };
 

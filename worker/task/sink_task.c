@@ -171,7 +171,7 @@ static cv_status put(struct sink_task *self, cv_error *err) {
     self->batch->held = false;
     cv_status status = self->sink->put(self->task->state, self->task, self->batch, err);
     chain_blame(&self->chain, self->batch, &putting);
-    if (status == CV_ERR_RETRY) {
+    if (status == CV_ERR_RETRY && !self->task->gave_up) {
         outage_note(self->unit, err);
         hold_batch(self);
         if (self->call_at == INT64_MAX)

@@ -83,7 +83,7 @@ static cv_status pump(struct source_task *self, cv_error *err) {
             *err = send_err;
     }
     cvh_batch_reset(batch);
-    if (sent != CV_OK || (polled != CV_OK && polled != CV_ERR_RETRY))
+    if (sent != CV_OK || (polled != CV_OK && (polled != CV_ERR_RETRY || self->task->gave_up)))
         return sent != CV_OK ? sent : polled;
 
     self->outages = polled == CV_ERR_RETRY ? self->outages + 1 : 0;

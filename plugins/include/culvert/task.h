@@ -102,5 +102,11 @@ CV_API cv_status cv_task_end_offset(cv_task *task, cv_str topic, int32_t partiti
 
 /* Sources and sinks: commit soon, without waiting for offset.flush.interval.ms. */
 CV_API void cv_task_request_commit(cv_task *task);
+/* In `poll` or `put`, once the plugin's own retries are used up: the CV_ERR_RETRY that it returns
+ * ends the task, which shows RESTARTING and starts again from what was committed. */
+CV_API void cv_task_give_up(cv_task *task);
+/* Whether the task goes on after a rejected record. If not, nothing from that record on will be
+ * committed, so a sink had better not write it. */
+CV_API bool cv_task_skips_bad_records(const cv_task *task);
 
 #endif

@@ -28,6 +28,10 @@ typedef struct cv_civil {
 CV_API cv_civil cv_civil_from_days(int64_t days);
 CV_API int64_t cv_days_from_civil(cv_civil date);
 CV_API bool cv_civil_is_valid(cv_civil date);
+/* The same as java.util.Date counts: in the Julian calendar before 15 October 1582. The year 0 is
+ * 1 BC in both. A date that does not exist rolls over. */
+CV_API cv_civil cv_legacy_from_days(int64_t days);
+CV_API int64_t cv_days_from_legacy(cv_civil date);
 
 enum {
     CV_ISO_ZONED = 1 << 0, /* It names its zone; otherwise it is taken as UTC. */

@@ -41,10 +41,19 @@ bool cv_civil_is_valid(cv_civil date) {
            date.day <= lengths[date.month - 1] + (date.month == 2 && leap);
 }
 
-cv_civil civil_from_days_as_java(int64_t days) {
+cv_civil cv_legacy_from_days(int64_t days) {
     if (days >= GREGORIAN_REFORM)
         return cv_civil_from_days(days);
     days += DAYS_FROM_MARCH_OF_YEAR_0 + 2; /* The Julian calendar was two days ahead then. */
     int64_t year = floor_divide(4 * days + 3, DAYS_PER_4_YEARS);
     return civil_from_march(year, days - floor_divide(year * DAYS_PER_4_YEARS, 4));
+}
+
+int64_t cv_days_from_legacy(cv_civil date) {
+    int64_t days = cv_days_from_civil((cv_civil){date.year, date.month, 1}) + date.day - 1;
+    if (days >= GREGORIAN_REFORM)
+        return days;
+    int64_t year = (int64_t)date.year - (date.month <= 2), month = (date.month + 9) % 12;
+    return floor_divide(year * DAYS_PER_4_YEARS, 4) + (153 * month + 2) / 5 + date.day - 1 -
+           (DAYS_FROM_MARCH_OF_YEAR_0 + 2);
 }

@@ -12,7 +12,4 @@ static inline int64_t floor_modulo(int64_t dividend, int64_t divisor) {
     return dividend % divisor + (dividend % divisor < 0 ? divisor : 0);
 }
 
-/* As java.util.Date counts: in the Julian calendar before October 1582. */
-cv_civil civil_from_days_as_java(int64_t days);
-
 #endif

@@ -4,9 +4,6 @@
 #include <time.h>
 
 enum {
-    FIRST_GREGORIAN_DAY = -141427,  /* 15 October 1582. */
-    JULIAN_MARCH_OF_ZERO = -719470, /* Counting from March puts the leap day last. */
-    DAYS_IN_FOUR_YEARS = 1461,
     MAX_YEAR = 292278994, /* The last that 64 bits of milliseconds reach. */
 };
 
@@ -48,40 +45,14 @@ static const struct date_letter letters[] = {
     {"time zone", NULL, DATE_ZONE, 0, 0, 'X', false},
 };
 
-static int64_t floor_divide(int64_t number, int64_t divisor) {
-    return number / divisor - (number % divisor < 0);
-}
-
-cv_civil date_from_days(int64_t days) {
-    if (days >= FIRST_GREGORIAN_DAY)
-        return cv_civil_from_days(days);
-    int64_t cycle = floor_divide(days - JULIAN_MARCH_OF_ZERO, DAYS_IN_FOUR_YEARS);
-    int64_t day = days - JULIAN_MARCH_OF_ZERO - cycle * DAYS_IN_FOUR_YEARS;
-    int64_t year = (4 * day + 3) / DAYS_IN_FOUR_YEARS;
-    day -= 365 * year;
-    int64_t month = (5 * day + 2) / 153;
-    return (cv_civil){cycle * 4 + year + (month >= 10), (month + 2) % 12 + 1,
-                      day - (153 * month + 2) / 5 + 1};
-}
-
-int64_t date_to_days(cv_civil date) {
-    int64_t days = cv_days_from_civil((cv_civil){date.year, date.month, 1}) + date.day - 1;
-    if (days >= FIRST_GREGORIAN_DAY)
-        return days;
-    int64_t year = date.year - (date.month <= 2);
-    int64_t month = (date.month + 9) % 12;
-    return JULIAN_MARCH_OF_ZERO + year * 365 + floor_divide(year, 4) + (153 * month + 2) / 5 +
-           date.day - 1;
-}
-
 static int32_t days_since_sunday(int64_t days) { return ((days + 4) % 7 + 7) % 7; }
 
 static int32_t days_since_new_year(int64_t days, int32_t year) {
-    return days - date_to_days((cv_civil){year, 1, 1});
+    return days - cv_days_from_legacy((cv_civil){year, 1, 1});
 }
 
 void date_describe_day(int64_t days, uint32_t wanted, int32_t fields[DATE_FIELD_COUNT]) {
-    cv_civil date = date_from_days(days);
+    cv_civil date = cv_legacy_from_days(days);
     fields[DATE_ERA] = date.year > 0;
     fields[DATE_YEAR] = date.year > 0 ? date.year : 1 - date.year;
     fields[DATE_MONTH] = date.month;
@@ -91,9 +62,9 @@ void date_describe_day(int64_t days, uint32_t wanted, int32_t fields[DATE_FIELD_
         return;
     /* The week that holds 1 January is the first, so a week belongs to its Saturday's year. */
     int64_t saturday = days + 6 - days_since_sunday(days);
-    int64_t first = date_to_days((cv_civil){date.year, date.month, 1});
+    int64_t first = cv_days_from_legacy((cv_civil){date.year, date.month, 1});
     fields[DATE_DAY_OF_YEAR] = days_since_new_year(days, date.year) + 1;
-    fields[DATE_WEEK_YEAR] = date_from_days(saturday).year;
+    fields[DATE_WEEK_YEAR] = cv_legacy_from_days(saturday).year;
     fields[DATE_WEEK] = days_since_new_year(saturday, fields[DATE_WEEK_YEAR]) / 7 + 1;
     fields[DATE_WEEK_OF_MONTH] = (saturday - first) / 7 + 1;
     fields[DATE_WEEKDAY_IN_MONTH] = (days - first) / 7 + 1;
@@ -156,9 +127,9 @@ const cv_date_format *cv_date_format_new(cv_arena *arena, cv_str pattern, cv_err
         cv_fail(err, CV_ERR_CONFIG, "a single quote in the date pattern is never closed");
         return NULL;
     }
-    cv_civil start = date_from_days(cv_instant_day(time(NULL) * INT64_C(1000)));
+    cv_civil start = cv_legacy_from_days(cv_instant_day(time(NULL) * INT64_C(1000)));
     start.year -= 80;
-    format->century_start = date_to_days(start);
+    format->century_start = cv_days_from_legacy(start);
     return format;
 }
 

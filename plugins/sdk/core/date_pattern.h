@@ -61,9 +61,6 @@ struct cv_date_format {
     int64_t century_start; /* The first day that a year of two digits can stand for. */
 };
 
-/* Java's calendar, in which the year 0 is 1 BC. A date that does not exist rolls over. */
-cv_civil date_from_days(int64_t days);
-int64_t date_to_days(cv_civil date);
 /* Sets the fields of a day: those in `wanted`, and perhaps more. */
 void date_describe_day(int64_t days, uint32_t wanted, int32_t fields[DATE_FIELD_COUNT]);
 

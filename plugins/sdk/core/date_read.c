@@ -124,7 +124,7 @@ static cv_status read_number(const cv_date_format *format, const struct date_par
         return expected(in, letter->meaning, err);
     bool year = letter->field == DATE_YEAR || letter->field == DATE_WEEK_YEAR;
     if (year && part->width <= 2 && digits == 2) {
-        int32_t first = date_from_days(format->century_start).year;
+        int32_t first = cv_legacy_from_days(format->century_start).year;
         *number = first + (*number - first % 100 + 100) % 100;
         in->short_year = true;
     }
@@ -178,14 +178,14 @@ static bool find_day(const struct reader *in, int64_t *days) {
     int32_t year = fields[by_week ? DATE_WEEK_YEAR : DATE_YEAR];
     year = fields[DATE_ERA] ? year : 1 - year;
     if (has(in, DATE_DAY_OF_YEAR) && !by_week) {
-        *days = date_to_days((cv_civil){year, 1, 1}) + fields[DATE_DAY_OF_YEAR] - 1;
-        return date_from_days(*days).year == year && day_agrees(in, *days);
+        *days = cv_days_from_legacy((cv_civil){year, 1, 1}) + fields[DATE_DAY_OF_YEAR] - 1;
+        return cv_legacy_from_days(*days).year == year && day_agrees(in, *days);
     }
-    *days = date_to_days((cv_civil){year, fields[DATE_MONTH], fields[DATE_DAY]});
+    *days = cv_days_from_legacy((cv_civil){year, fields[DATE_MONTH], fields[DATE_DAY]});
     if (!(in->given & DATE_WEEK_BITS) && (has(in, DATE_DAY) || !has(in, DATE_WEEKDAY)))
         return day_agrees(in, *days);
-    *days = date_to_days((cv_civil){year, 1, 1}) - (by_week ? 6 : 0);
-    for (int64_t end = date_to_days((cv_civil){year + 1, 1, 1}); *days < end; ++*days)
+    *days = cv_days_from_legacy((cv_civil){year, 1, 1}) - (by_week ? 6 : 0);
+    for (int64_t end = cv_days_from_legacy((cv_civil){year + 1, 1, 1}); *days < end; ++*days)
         if (day_agrees(in, *days))
             return true;
     return false;
@@ -198,8 +198,9 @@ static cv_status resolve(const cv_date_format *format, struct reader *in, int64_
         return cv_fail(err, CV_ERR_DATA,
                        "the pattern has a week year (Y) but no week; the calendar year is y");
     /* Today, 80 years ago, parts the two centuries that share those digits. */
-    if (in->short_year && date_to_days((cv_civil){fields[DATE_YEAR], fields[DATE_MONTH],
-                                                  fields[DATE_DAY]}) <= format->century_start)
+    if (in->short_year &&
+        cv_days_from_legacy((cv_civil){fields[DATE_YEAR], fields[DATE_MONTH], fields[DATE_DAY]}) <=
+            format->century_start)
         fields[DATE_YEAR] += 100;
     int64_t days;
     if (!find_day(in, &days))

@@ -130,6 +130,8 @@ void cv_task_set_waiting(cv_task *task, const char *what) {
 
 void cv_task_set_caught_up(cv_task *task) { task->caught_up = true; }
 bool cv_task_is_draining(const cv_task *task) { return task->draining; }
+void cv_task_give_up(cv_task *task) { task->gave_up = true; }
+bool cv_task_skips_bad_records(const cv_task *task) { return task->place.tolerant; }
 
 cv_status cv_task_decode(cv_task *task, const char *prefix, cv_error *err) {
     if (!task->place.services->decode)

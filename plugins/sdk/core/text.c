@@ -41,7 +41,7 @@ static void write_java_date(cv_buffer *out, int64_t milliseconds) {
     static const char months[][5] = {"Jan ", "Feb ", "Mar ", "Apr ", "May ", "Jun ",
                                      "Jul ", "Aug ", "Sep ", "Oct ", "Nov ", "Dec "};
     int64_t days = floor_divide(milliseconds, MS_PER_DAY);
-    cv_civil date = civil_from_days_as_java(days);
+    cv_civil date = cv_legacy_from_days(days);
     cv_buffer_add_cstr(out, weekdays[floor_modulo(days, 7)]);
     cv_buffer_add_cstr(out, months[date.month - 1]);
     write_part(out, date.day, 2, ' ');
