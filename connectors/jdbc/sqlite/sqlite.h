@@ -1,0 +1,29 @@
+/* sqlite.h - what the parts of the SQLite driver share. */
+#ifndef CONNECTORS_JDBC_SQLITE_SQLITE_H
+#define CONNECTORS_JDBC_SQLITE_SQLITE_H
+
+#include "connectors/jdbc/database.h"
+
+#include <sqlite3.h>
+
+struct sqlite {
+    struct database base;
+    sqlite3 *handle;
+    int64_t busy_until;
+    cv_arena *scratch;
+    cv_buffer text;
+};
+
+extern const struct writer sqlite_writer;
+
+static inline struct sqlite *sqlite_of(struct database *db) { return (struct sqlite *)db; }
+
+/* CV_OK unless `code`, which the last call returned, is an error. */
+cv_status sqlite_check(struct sqlite *self, int code, cv_error *err);
+cv_status sqlite_prepare(struct sqlite *self, const char *sql, sqlite3_stmt **statement,
+                         cv_error *err);
+/* What SQLite's rules make of a column with this declared type: SQLITE_INTEGER, SQLITE_FLOAT,
+ * SQLITE_TEXT, SQLITE_BLOB, or 0 for NUMERIC. */
+int sqlite_affinity(const char *declared);
+
+#endif
