@@ -1,5 +1,6 @@
 """A worker, Culvert or Java Connect, behind one interface."""
 
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -105,6 +106,12 @@ class Worker(Process):
         if wait:
             self.wait_for(self.healthy, "a healthy worker")
         return self
+
+    def close(self):
+        """In a sanitized build, a report fails the test even if its runner was restarted."""
+        super().close()
+        report = re.search(r"(ERROR|WARNING): \w+Sanitizer|runtime error: ", self.log)
+        assert not report, self.log[report.start() :][:8000]
 
     def healthy(self):
         try:
