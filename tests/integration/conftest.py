@@ -20,6 +20,8 @@ from harness.cluster import Cluster
 from harness.postgres import Postgres
 from registry import launch_registry
 
+os.environ.setdefault("TSAN_OPTIONS", f"suppressions={Path(__file__).with_name('tsan.supp')}")
+
 
 def pytest_configure(config):
     """Starts the servers before xdist starts its processes, which inherit their addresses."""
