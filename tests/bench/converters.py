@@ -18,6 +18,7 @@ CONVERTERS = {
     "json-envelopes": (JSON_CONVERTER, ""),
     "avro": ("io.confluent.connect.avro.AvroConverter", REGISTRY),
     "protobuf": ("io.confluent.connect.protobuf.ProtobufConverter", REGISTRY),
+    "json-schema": ("io.confluent.connect.json.JsonSchemaConverter", REGISTRY),
 }
 
 

@@ -55,6 +55,9 @@ cv_status codec_from_tree(cv_js_codec *codec, struct shape *shape, cv_value tree
                           cv_value *value, cv_error *err);
 cv_status codec_to_text(cv_js_codec *codec, const struct shape *shape, cv_value value,
                         cv_buffer *out, cv_error *err);
+/* A schema's "default", which spells a decimal without its last zeros. False if it does not fit. */
+bool codec_read_default(cv_js_codec *codec, const cv_schema *schema, cv_value tree, cv_arena *arena,
+                        cv_value *value);
 /* Appends a tree in the layout of json.indent.output. */
 cv_status write_indented(cv_value tree, cv_buffer *out, cv_error *err);
 

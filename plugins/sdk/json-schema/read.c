@@ -4,6 +4,7 @@
 #include "variant.h"
 
 #include <culvert/path.h>
+#include <culvert/text.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -18,6 +19,7 @@ enum { UNSUITED, LAST_RESORT, SHARES_NAMES, SAME_KIND = INT32_MAX };
 struct reader {
     cv_js_codec *codec;
     cv_arena *arena;
+    bool rescale; /* A decimal gets its schema's scale, where that is exact. */
     size_t absent;
     int depth;
     cv_path path;
@@ -54,7 +56,11 @@ static bool read_scalar(struct reader *self, const struct shape *shape, cv_value
     } else if (tree.type != TREE_NUMBER) {
         return mismatch(self, shape, tree);
     }
-    return cv_json_read(self->codec->reader, schema, text, self->arena, value, self->err) == CV_OK;
+    if (cv_json_read(self->codec->reader, schema, text, self->arena, value, self->err) != CV_OK)
+        return false;
+    return !self->rescale || schema->logical != CV_DECIMAL ||
+           cv_decimal_rescale(self->arena, *value, schema->scale, value) ||
+           refuse(self, "the decimal has more digits than its scale allows");
 }
 
 static bool read_array(struct reader *self, struct shape *shape, cv_value tree, cv_value *value) {
@@ -253,4 +259,11 @@ cv_status codec_from_tree(cv_js_codec *codec, struct shape *shape, cv_value tree
                           cv_value *value, cv_error *err) {
     struct reader self = {codec, arena, .err = err};
     return read_value(&self, shape, &tree, value) ? CV_OK : cv_path_report(&self.path, err);
+}
+
+bool codec_read_default(cv_js_codec *codec, const cv_schema *schema, cv_value tree, cv_arena *arena,
+                        cv_value *value) {
+    cv_error unused;
+    struct reader self = {codec, arena, .rescale = true, .err = &unused};
+    return read_value(&self, shape_compile(schema, arena), &tree, value);
 }

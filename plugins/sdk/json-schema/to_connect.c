@@ -115,10 +115,7 @@ static cv_schema *add_default(struct mapper *self, cv_schema *draft, cv_value tr
     cv_arena *arena = cv_arena_new();
     const cv_schema *schema = cv_schema_intern(draft, &unused);
     cv_value value;
-    if (schema &&
-        codec_from_tree(self->codec, shape_compile(schema, arena), *given, arena, &value,
-                        &unused) == CV_OK &&
-        cv_schema_check(schema, value, &unused) == CV_OK)
+    if (schema && codec_read_default(self->codec, schema, *given, arena, &value))
         draft->default_value = cv_value_copy(self->arena, value);
     self->steps += (given->size + cv_arena_used(arena)) / (4 * BYTES_PER_STEP);
     cv_schema_release(schema);

@@ -1,0 +1,1 @@
+$(call unit_test,json-schema,,culvert-json-schema)
