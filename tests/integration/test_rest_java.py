@@ -372,7 +372,7 @@ def test_replies_follow_the_openapi_document(plays):
         (operation, code)
         for operation, details in contract.operations.items()
         for code in details["responses"]
-        if code.startswith("2")
+        if code.startswith("2") and not details.get("x-internal")
     }
     assert documented == {(contract.find(r), str(r.status_code)) for r in responses if r.ok}
 

@@ -174,8 +174,11 @@ static int await_end(struct supervisor *self) {
         log_at(LOGGER, CV_LOG_INFO, "Stopping on SIG%s", sigabbrev_np(stop_signal));
         return 128 + stop_signal;
     }
-    if (watched[CLUSTER].revents)
-        return fail(EXIT_BROKEN, cluster_failure(self->cluster));
+    if (watched[CLUSTER].revents) {
+        cv_error err;
+        cluster_failure(self->cluster, &err);
+        return fail(EXIT_BROKEN, &err);
+    }
     log_at(LOGGER, CV_LOG_ERROR,
            "The launcher process has died, and its runners with it. Start the worker again.");
     return EXIT_BROKEN;

@@ -124,10 +124,14 @@ static void *cluster_thread(void *argument) {
             leader_tend(cluster);
             continue;
         }
-        cv_status status = rebalance(cluster, &cluster->failure);
+        cv_error err;
+        cv_status status = rebalance(cluster, &err);
         if (status == CV_ERR_RETRY) {
             cluster_request_join(cluster);
         } else if (status != CV_OK) {
+            pthread_mutex_lock(&cluster->lock);
+            cluster->failure = err;
+            pthread_mutex_unlock(&cluster->lock);
             waker_signal(cluster->failed);
             break;
         }
@@ -145,7 +149,12 @@ void cluster_start(struct cluster *cluster, const struct cluster_hooks *hooks) {
 }
 
 int cluster_failure_fd(const struct cluster *cluster) { return cluster->failed; }
-const cv_error *cluster_failure(const struct cluster *cluster) { return &cluster->failure; }
+
+void cluster_failure(struct cluster *cluster, cv_error *err) {
+    pthread_mutex_lock(&cluster->lock);
+    *err = cluster->failure;
+    pthread_mutex_unlock(&cluster->lock);
+}
 
 void cluster_stop(struct cluster *cluster) {
     pthread_mutex_lock(&cluster->lock);

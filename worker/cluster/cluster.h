@@ -36,7 +36,7 @@ struct cluster *cluster_open(const struct cluster_parts *parts, cv_error *err);
 void cluster_start(struct cluster *cluster, const struct cluster_hooks *hooks);
 /* Becomes readable when the worker cannot go on; cluster_failure then says why. */
 int cluster_failure_fd(const struct cluster *cluster);
-const cv_error *cluster_failure(const struct cluster *cluster);
+void cluster_failure(struct cluster *cluster, cv_error *err);
 /* Joins no more, but stays a member, so that nobody takes over units that are still stopping. */
 void cluster_stop(struct cluster *cluster);
 void cluster_leave(struct cluster *cluster);

@@ -26,7 +26,6 @@ struct cluster {
     pthread_t thread;
     bool started;
     int failed; /* A waker. */
-    cv_error failure;
 
     /* The thread's own. */
     cv_arena *last_round;
@@ -37,6 +36,7 @@ struct cluster {
     pthread_mutex_t lock; /* Guards the rest. Only the thread changes the view. */
     pthread_cond_t changed;
     struct view view;
+    cv_error failure;
     int64_t lease_until, changed_position;
     bool join_wanted, rebalancing, stopping, left;
 };
