@@ -40,3 +40,11 @@ class Contract:
         schema = reply["content"][response.headers["Content-Type"]]["schema"]
         validator = Draft202012Validator(schema | {"components": self.document["components"]})
         return [error.message[:300] for error in validator.iter_errors(response.json())]
+
+
+def checked(worker, method, path, json=None):
+    """A request that must succeed, with a reply that follows the worker's own document."""
+    response = worker.request(method, path, json)
+    assert response.ok, f"{method} {path}: {response.status_code} {response.text}"
+    assert not Contract(worker.call("GET", "/openapi.json")).faults(response)
+    return response.json()

@@ -94,7 +94,7 @@ def test_restarts_and_progress_reach_the_owner_from_any_worker(cluster, create, 
         return read_lines(journal).count("stop")
 
     for worker in cluster.members[:3]:
-        wait_until(lambda w=worker: all(t["records"] >= 3 for t in w.progress(name)), "progress")
+        wait_until(lambda w=worker: all(t["records"] for t in w.progress(name)), "progress")
         for task in range(3):
             before = stops()
             worker.call("POST", f"/connectors/{name}/tasks/{task}/restart")

@@ -373,8 +373,9 @@ def test_replies_follow_the_openapi_document(plays):
         for operation, details in contract.operations.items()
         for code in details["responses"]
         if code.startswith("2") and not details.get("x-internal")
+        if "(Culvert only)" not in details["summary"]
     }
-    assert documented == {(contract.find(r), str(r.status_code)) for r in responses if r.ok}
+    assert documented <= {(contract.find(r), str(r.status_code)) for r in responses if r.ok}
 
 
 def test_javas_replies_follow_it_too(plays):

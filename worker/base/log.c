@@ -16,7 +16,11 @@ static const char *const level_names[] = {"OFF",  "FATAL", "ERROR", "WARN",
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *loggers; /* As log_levels gives them. An entry is replaced, never changed. */
-static _Thread_local char context[160];
+static bool as_json;
+static _Thread_local struct {
+    char connector[2049]; /* The longest name fits. Empty for none. */
+    int task;
+} context;
 
 int log_level_parse(const char *name) {
     for (size_t i = 0; i < CV_COUNT(level_names); i++)
@@ -101,13 +105,16 @@ void log_adopt_levels(const json_t *levels) {
 }
 
 void log_set_context(const char *connector, int task) {
-    if (!connector)
-        context[0] = '\0';
-    else if (task == CV_NONE)
-        snprintf(context, sizeof context, "[%.128s|worker] ", connector);
-    else
-        snprintf(context, sizeof context, "[%.128s|task-%d] ", connector, task);
+    snprintf(context.connector, sizeof context.connector, "%s", connector ? connector : "");
+    context.task = task;
 }
+
+const char *log_context(int *task) {
+    *task = context.task;
+    return context.connector[0] ? context.connector : NULL;
+}
+
+void log_use_json(void) { as_json = true; }
 
 /* Later lines are indented and other controls blanked, so that no text can pose as an event. */
 static void add_text(cv_buffer *line, const char *text) {
@@ -119,22 +126,47 @@ static void add_text(cv_buffer *line, const char *text) {
     }
 }
 
-static void write_line(const char *logger, int level, const char *text) {
+static void format_text(cv_buffer *line, const char *logger, int level, const char *text) {
     int64_t now = clock_wall_ms();
-    time_t seconds = now / 1000;
     struct tm local;
-    char stamp[32];
-    strftime(stamp, sizeof stamp, "%F %T", localtime_r(&seconds, &local));
+    char stamp[32], place[160] = "";
+    strftime(stamp, sizeof stamp, "%F %T", localtime_r(&(time_t){now / 1000}, &local));
+    if (context.connector[0] && context.task == CV_NONE)
+        snprintf(place, sizeof place, "[%.128s|worker] ", context.connector);
+    else if (context.connector[0])
+        snprintf(place, sizeof place, "[%.128s|task-%d] ", context.connector, context.task);
 
     char *shown = secrets_redact(text);
+    cv_buffer_printf(line, "[%s,%03d] %s ", stamp, (int)(now % 1000), level_names[level]);
+    add_text(line, place);
+    add_text(line, shown);
+    cv_buffer_printf(line, " (%s)\n", logger);
+    free(shown);
+}
+
+static void format_json(cv_buffer *line, const char *logger, int level, const char *text) {
+    int64_t now = clock_wall_ms();
+    struct tm utc;
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%FT%T", gmtime_r(&(time_t){now / 1000}, &utc));
+    bool placed = context.connector[0];
+    json_t *event =
+        json_pack("{sossso?so*so*so}", "time", json_sprintf("%s.%03dZ", stamp, (int)(now % 1000)),
+                  "level", level_names[level], "logger", json_string(logger), "connector",
+                  placed ? json_string(context.connector) : NULL, "task",
+                  placed && context.task != CV_NONE ? json_integer(context.task) : NULL, "message",
+                  text_to_json(text));
+    char *dumped = json_dumps(event, JSON_COMPACT);
+    cv_buffer_printf(line, "%s\n", dumped);
+    free(dumped);
+    json_decref(event);
+}
+
+static void write_line(const char *logger, int level, const char *text) {
     cv_buffer line = {0};
-    cv_buffer_printf(&line, "[%s,%03d] %s ", stamp, (int)(now % 1000), level_names[level]);
-    add_text(&line, context);
-    add_text(&line, shown);
-    cv_buffer_printf(&line, " (%s)\n", logger);
+    (as_json ? format_json : format_text)(&line, logger, level, text);
     fwrite(line.data, 1, line.size, stderr); /* One write, so that processes do not interleave. */
     cv_buffer_free(&line);
-    free(shown);
 }
 
 void log_at(const char *logger, int level, const char *format, ...) {

@@ -15,6 +15,10 @@ void log_at(const char *logger, int level, const char *format, ...) CV_PRINTF(3,
 void log_failure(const char *logger, int level, const cv_error *err);
 /* Marks this thread's lines with a connector and a task (CV_NONE for none). */
 void log_set_context(const char *connector, int task);
+/* This thread's connector, or NULL, and its task. */
+const char *log_context(int *task);
+/* Makes every line a JSON object. Call it before there are other threads or processes. */
+void log_use_json(void);
 
 /* Reads a level's name in any letter case; -1 when it is unknown. */
 int log_level_parse(const char *name);

@@ -3,6 +3,7 @@
 #include "worker/cli/supervisor.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static const char usage[] =
     "Usage: culvert standalone WORKER.properties [CONNECTOR.properties|CONNECTOR.json ...]\n"
@@ -10,7 +11,7 @@ static const char usage[] =
     "       culvert --version\n"
     "\n"
     "Runs Kafka Connect connectors. The log goes to standard error; CULVERT_LOG_LEVEL sets its\n"
-    "level: ERROR, WARN, INFO (the default) or DEBUG.\n";
+    "level: ERROR, WARN, INFO (the default) or DEBUG. CULVERT_LOG_FORMAT is text or json.\n";
 
 static bool is_option(const char *argument, const char *short_form, const char *long_form) {
     return strcmp(argument, short_form) == 0 || strcmp(argument, long_form) == 0;
@@ -26,6 +27,18 @@ static bool set_log_level(void) {
     return level >= 0;
 }
 
+static bool set_log_format(void) {
+    const char *name = getenv("CULVERT_LOG_FORMAT");
+    bool is_json = name && strcasecmp(name, "json") == 0;
+    if (name && *name && !is_json && strcasecmp(name, "text") != 0) {
+        fprintf(stderr, "culvert: CULVERT_LOG_FORMAT is \"%s\", which is not a format.\n\n", name);
+        return false;
+    }
+    if (is_json)
+        log_use_json();
+    return true;
+}
+
 int main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (is_option(command, "-V", "--version")) {
@@ -38,7 +51,7 @@ int main(int argc, char **argv) {
     }
     bool distributed = strcmp(command, "distributed") == 0;
     if ((distributed ? argc == 3 : strcmp(command, "standalone") == 0 && argc > 2) &&
-        set_log_level())
+        set_log_level() && set_log_format())
         return supervise(distributed, argv[2], argv + 3, (size_t)argc - 3);
     fputs(usage, stderr);
     return EXIT_USAGE;

@@ -274,3 +274,22 @@ bool cluster_signs_requests(struct cluster *cluster) {
     pthread_mutex_unlock(&cluster->lock);
     return signs;
 }
+
+json_t *cluster_describe(struct cluster *cluster) {
+    pthread_mutex_lock(&cluster->lock);
+    const struct view *view = &cluster->view;
+    int connectors = 0;
+    const char *name;
+    json_t *unused;
+    json_object_foreach(view->owned, name, unused) {
+        connectors += units_have(view->owned, name, CV_NONE);
+    }
+    json_t *facts =
+        json_pack("{sisisisIsissss?}", "connectors", connectors, "tasks",
+                  (int)units_count(view->owned) - connectors, "rebalancing", cluster->rebalancing,
+                  "rebalances", view->rebalances, "generation", view->generation, "protocol",
+                  view->protocol == PROTOCOL_EAGER ? "eager" : protocol_name(view->protocol),
+                  "leader", view->leader_url);
+    pthread_mutex_unlock(&cluster->lock);
+    return facts;
+}

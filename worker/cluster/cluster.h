@@ -61,6 +61,9 @@ bool cluster_await_release(struct cluster *cluster, const char *connector, int64
 /* For the leader, when it lacks a class that `config` names: the URL of a member that has them all,
  * to be freed. Otherwise NULL. */
 char *cluster_find_able(struct cluster *cluster, const json_t *config);
+/* {"connectors", "tasks", "rebalancing", "rebalances", "generation"}, all numbers, and "protocol"
+ * and "leader", which is a URL or null. */
+json_t *cluster_describe(struct cluster *cluster);
 /* Whether requests between workers are signed under the present protocol. */
 bool cluster_signs_requests(struct cluster *cluster);
 

@@ -13,6 +13,8 @@ struct view {
     bool leads;
     char *leader_url; /* NULL while there is no assignment that holds. */
     int64_t position; /* Of the config topic. */
+    int32_t generation;
+    int64_t rebalances; /* So far. */
     json_t *owned;
     json_t *owners; /* For the leader: each member's units, by URL. */
 };

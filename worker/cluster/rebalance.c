@@ -115,6 +115,8 @@ static void adopt(struct cluster *cluster, const struct group_round *round, json
                 view = {
                     .protocol = protocol_of(round),
                     .leads = owners != NULL,
+                    .generation = round->generation,
+                    .rebalances = before.rebalances + 1,
                     .leader_url = cv_strdup(cv_cstr(assignment->leader_url)),
                     .position =
                         assignment->config_mismatch ? before.position : assignment->config_offset,

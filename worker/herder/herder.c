@@ -247,6 +247,8 @@ struct herder *herder_start(const struct herder_parts *parts) {
         .fencing = json_object(),
         .held = json_object(),
         .progress = json_object(),
+        .usage = json_object(),
+        .started_at = clock_wall_ms(),
     };
     if (epoll_ctl(herder->events, EPOLL_CTL_ADD, herder->waker,
                   &(struct epoll_event){.events = EPOLLIN}) != 0 ||
@@ -277,6 +279,7 @@ void herder_free(struct herder *herder) {
     json_decref(herder->unsettled);
     json_decref(herder->held);
     json_decref(herder->progress);
+    json_decref(herder->usage);
     close(herder->waker);
     close(herder->events);
     free(herder);

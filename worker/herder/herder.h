@@ -43,10 +43,14 @@ struct reply herder_info(struct herder *herder, const char *name);
 struct reply herder_status(struct herder *herder, const char *name);
 struct reply herder_tasks(struct herder *herder, const char *name);
 struct reply herder_topics(struct herder *herder, const char *name);
-/* Culvert's own: {"name", "restarts", "last_error", "tasks": [{"id", "state", "records", "skipped",
- * "lag", "last_progress", "restarts", "last_error"}]}. An error is {"message", "time"}. Times are
- * milliseconds since 1970, and whatever is unknown is null. */
+/* Culvert's own, as far as this worker knows: openapi.json's Progress and Overview, but for the
+ * totals of CPU and memory. */
 struct reply herder_progress(struct herder *herder, const char *name);
+json_t *herder_overview(struct herder *herder);
+/* For metrics: as the overview, with "starts" and "cluster". Only the connectors that have a unit
+ * on this worker are there, each as {"type", "class", "runners", "units"}. A unit that is elsewhere
+ * is null, and the others have their "state", "version", every counter and two rates. */
+json_t *herder_measurements(struct herder *herder);
 
 /* Calls that run plugin code in a short-lived runner. A `config` is an object of strings and nulls.
  */

@@ -27,6 +27,8 @@ struct herder {
     atomic_int_least64_t
         lease_until; /* In a cluster, nothing runs after this; 0 once it has passed. */
     struct crew *errands;
+    int64_t started_at;                /* Since 1970. */
+    atomic_int_least64_t starts[2][2]; /* Of instances, then tasks: the good, then the failed. */
 
     /* The thread's own. */
     int events; /* An epoll descriptor. */
@@ -48,6 +50,8 @@ struct herder {
     json_t *fencing;  /* As keys: the connectors whose earlier tasks are being fenced. */
     json_t *held;     /* As keys: those that must not start, since their offsets are changing. */
     json_t *progress; /* By connector: an array with an entry for the instance, then each task. */
+    json_t *usage;    /* By connector: its runner, and the CPU time of that and those before it. */
+    int64_t runners_cpu_ms;
 };
 
 /* Has the herder's thread act on an event. Takes the reference. Besides those of the config store
@@ -103,6 +107,10 @@ struct reply reply_unknown_connector(const char *name);
 /* "source", "sink" or "unknown". */
 const char *connector_type(const struct herder *herder, const json_t *config);
 const char *connector_version(const struct herder *herder, const json_t *config); /* Or NULL. */
+const char *connector_class(const struct herder *herder, const json_t *config);
+typedef json_t *connector_describer(struct herder *, const char *name, const struct wanted *);
+/* Answers with what `describe` makes of a connector that exists. */
+struct reply read_connector(struct herder *herder, const char *name, connector_describer *describe);
 /* Has a short-lived runner do a job, within the worker's time limit for plugins. */
 json_t *run_job(const struct herder_parts *parts, const char *job, json_t *request, cv_error *err);
 

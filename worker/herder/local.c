@@ -30,12 +30,14 @@ struct local *local_get(struct herder *herder, const char *name) {
 void local_free(struct herder *herder, struct local *local) {
     pthread_mutex_lock(&herder->lock);
     json_object_del(herder->progress, local->name);
+    json_object_del(herder->usage, local->name);
     pthread_mutex_unlock(&herder->lock);
     tdelete(local, &herder->locals_by_name, by_name);
     LIST_REMOVE(local, link);
     for (size_t i = 0; i < local->slot_count; i++) {
         json_decref(local->slots[i].shown);
         json_decref(local->slots[i].progress);
+        json_decref(local->slots[i].earlier);
     }
     free(local->slots);
     free(local->name);
@@ -66,6 +68,7 @@ cv_status local_spawn_runner(struct herder *herder, struct local *local, cv_erro
 }
 
 void local_release_runner(struct herder *herder, struct local *local) {
+    usage_follow(herder, local->name, 0);
     watch(herder, local, EPOLL_CTL_DEL, 0);
     channel_free(local->channel);
     local->channel = NULL;
@@ -104,11 +107,20 @@ void slot_show(struct herder *herder, struct local *local, struct slot *slot, co
                const char *trace, const char *version) {
     json_t *shown = json_pack("{ssss?ss?}", "state", state, "trace", trace, "version",
                               version ? version : member_text(slot->shown, "version"));
-    if (!json_equal(shown, slot->shown))
+    if (!json_equal(shown, slot->shown)) {
+        slot_publish(herder, local, slot, json_copy(shown));
         status_store_put(herder->statuses, local->name, slot->number, state, trace,
                          member_text(shown, "version"));
+    }
     json_decref(slot->shown);
     slot->shown = shown;
+}
+
+void slot_withdraw(struct herder *herder, struct local *local, struct slot *slot) {
+    if (slot->shown)
+        slot_publish(herder, local, slot, json_pack("{sn}", "state"));
+    json_decref(slot->shown);
+    slot->shown = NULL;
 }
 
 void slot_publish(struct herder *herder, struct local *local, struct slot *slot, json_t *members) {

@@ -25,8 +25,7 @@ struct slot {
     json_t *shown; /* The status that we last stored: {"state", "trace", "version"}, or NULL. */
 
     int64_t started_at, failures, restarts;
-    int64_t earlier_records, earlier_skipped; /* Of the runs before this one. */
-    json_t *progress;
+    json_t *progress, *earlier; /* Now, and when this run began. */
 };
 
 struct local {
@@ -60,8 +59,23 @@ void slot_order(struct herder *herder, struct local *local, const struct slot *s
 /* Stores a unit's status, unless it is the same. A NULL version keeps the last. */
 void slot_show(struct herder *herder, struct local *local, struct slot *slot, const char *state,
                const char *trace, const char *version);
+/* For a unit that this worker no longer has. */
+void slot_withdraw(struct herder *herder, struct local *local, struct slot *slot);
 /* Updates the unit's progress with `members`, whose reference it takes, and publishes it. */
 void slot_publish(struct herder *herder, struct local *local, struct slot *slot, json_t *members);
+
+/* progress.c */
+
+void progress_take(struct herder *herder, struct local *local, struct slot *slot, json_t *report);
+
+/* usage.c. Any thread may call these. */
+
+/* From now on the connector's runner is this process; 0 for none. */
+void usage_follow(struct herder *herder, const char *name, int64_t pid);
+/* openapi.json's Runner and WorkerUsage. The runners' CPU time is as of the last call about each.
+ */
+json_t *usage_of_connector(struct herder *herder, const char *name);
+json_t *usage_of_worker(struct herder *herder, int64_t runners_bytes);
 
 /* reconcile.c */
 

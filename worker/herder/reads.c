@@ -21,10 +21,13 @@ const char *connector_version(const struct herder *herder, const json_t *config)
     return member_text(plugin_of(herder, config), "version");
 }
 
-/* Answers with what `describe` makes of a connector that exists. */
-static struct reply read_connector(struct herder *herder, const char *name,
-                                   json_t *(*describe)(struct herder *, const char *,
-                                                       const struct wanted *)) {
+const char *connector_class(const struct herder *herder, const json_t *config) {
+    const json_t *plugin = plugin_of(herder, config);
+    return plugin ? member_text(plugin, "class") : member_text(config, "connector.class");
+}
+
+struct reply read_connector(struct herder *herder, const char *name,
+                            connector_describer *describe) {
     struct wanted wanted = find_connector(herder, name);
     struct reply reply =
         wanted.entry ? reply_done(describe(herder, name, &wanted)) : reply_unknown_connector(name);
@@ -100,36 +103,4 @@ struct reply herder_topics(struct herder *herder, const char *name) {
         return reply_failure(OUTCOME_FORBIDDEN, "Topic tracking is disabled.");
     return reply_done(
         json_pack("{s{so}}", name, "topics", status_store_topics(herder->statuses, name)));
-}
-
-static json_t *describe_task_progress(struct herder *herder, const char *name, int task,
-                                      const json_t *known) {
-    json_t *status = status_store_get(herder->statuses, name, task);
-    json_t *progress = json_pack("{siss?sisisnsnsnsisn}", "id", task, "state",
-                                 member_text(status, "state"), "records", 0, "skipped", 0, "lag",
-                                 "last_progress", "waiting_for", "restarts", 0, "last_error");
-    json_object_update(progress, (json_t *)known);
-    json_decref(status);
-    return progress;
-}
-
-static json_t *describe_progress(struct herder *herder, const char *name,
-                                 const struct wanted *wanted) {
-    pthread_mutex_lock(&herder->lock);
-    json_t *units = json_copy(json_object_get(herder->progress, name));
-    pthread_mutex_unlock(&herder->lock);
-    json_t *tasks = json_array();
-    for (size_t i = 0; i < json_array_size(wanted->tasks); i++)
-        json_array_append_new(
-            tasks, describe_task_progress(herder, name, (int)i, json_array_get(units, i + 1)));
-    const json_t *own = json_array_get(units, 0);
-    json_t *progress =
-        json_pack("{sssIsO?so}", "name", name, "restarts", member_integer(own, "restarts"),
-                  "last_error", json_object_get(own, "last_error"), "tasks", tasks);
-    json_decref(units);
-    return progress;
-}
-
-struct reply herder_progress(struct herder *herder, const char *name) {
-    return read_connector(herder, name, describe_progress);
 }

@@ -50,8 +50,8 @@ static void start(struct herder *herder, struct local *local, struct slot *slot,
     slot->paused = goal.paused;
     slot->epoch = ++herder->last_epoch;
     slot->started_at = clock_ms();
-    slot->earlier_records = member_integer(slot->progress, "records");
-    slot->earlier_skipped = member_integer(slot->progress, "skipped");
+    json_decref(slot->earlier);
+    slot->earlier = json_incref(slot->progress);
     cv_error err;
     if (!local->channel && local_spawn_runner(herder, local, &err) != CV_OK) {
         char *trace = error_text(&err, "\n");
@@ -96,15 +96,13 @@ static void show_goal(struct herder *herder, struct local *local, struct slot *s
     if (!goal.exists) {
         if (slot->shown)
             status_store_remove(herder->statuses, local->name, slot->number);
-        json_decref(slot->shown);
-        slot->shown = NULL;
+        slot_withdraw(herder, local, slot);
     } else if (slot->phase != PHASE_IDLE) {
         return;
     } else if (!goal.ours) {
         if (slot->shown)
             slot_show(herder, local, slot, "UNASSIGNED", NULL, NULL);
-        json_decref(slot->shown);
-        slot->shown = NULL;
+        slot_withdraw(herder, local, slot);
     } else if (slot->number == CV_NONE && wanted->target != TARGET_RUNNING && !herder->closing) {
         slot_show(herder, local, slot, goal.paused ? "PAUSED" : "STOPPED", NULL,
                   connector_version(herder, wanted->config));

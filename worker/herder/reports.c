@@ -16,10 +16,16 @@ static json_t *error_entry(const char *trace) {
     return json_pack("{sssI}", "message", trace, "time", clock_wall_ms());
 }
 
+static void end_start(struct herder *herder, struct slot *slot, enum phase next) {
+    if (slot->phase == PHASE_STARTING)
+        herder->starts[slot->number != CV_NONE][next != PHASE_RUNNING]++;
+    slot->phase = next;
+}
+
 static void settle_failure(struct herder *herder, struct local *local, struct slot *slot,
                            const char *trace, bool transient) {
     const struct worker_config *worker = herder->parts.site->worker;
-    slot->phase = transient ? PHASE_WAITING : PHASE_FAILED;
+    end_start(herder, slot, transient ? PHASE_WAITING : PHASE_FAILED);
     if (transient) {
         slot->failures = clock_ms() - slot->started_at >= STABLE_MS ? 1 : slot->failures + 1;
         slot->due = clock_after(clock_backoff(slot->failures, worker->restart_backoff_ms,
@@ -57,7 +63,7 @@ static void on_state(struct herder *herder, struct local *local, struct slot *sl
     if (slot->phase == PHASE_STOPPING)
         return;
     if (slot->number != CV_NONE) /* The instance has started once it has planned. */
-        slot->phase = PHASE_RUNNING;
+        end_start(herder, slot, PHASE_RUNNING);
     char *trace = trace_of(report);
     slot_show(herder, local, slot, member_text(report, "state"), trace,
               member_text(report, "version"));
@@ -69,7 +75,7 @@ static void on_state(struct herder *herder, struct local *local, struct slot *sl
 static void on_plan(struct herder *herder, struct local *local, struct slot *slot, json_t *report) {
     if (slot->phase == PHASE_STOPPING)
         return;
-    slot->phase = PHASE_RUNNING;
+    end_start(herder, slot, PHASE_RUNNING);
     json_t *tasks = json_object_get(report, "tasks");
     if (herder->parts.cluster) {
         errand_publish(herder, local->name,
@@ -109,17 +115,9 @@ static void on_topic(struct herder *herder, struct local *local, struct slot *sl
                                member_text(report, "topic"));
 }
 
-static void on_progress(struct herder *herder, struct local *local, struct slot *slot,
-                        json_t *report) {
-    static const char *const latest[] = {"lag", "last_progress", "last_error"};
-    json_t *members =
-        json_pack("{sIsI}", "records", slot->earlier_records + member_integer(report, "records"),
-                  "skipped", slot->earlier_skipped + member_integer(report, "skipped"));
-    json_object_set(members, "waiting_for", json_object_get(report, "waiting_for"));
-    for (size_t i = 0; i < CV_COUNT(latest); i++)
-        if (!json_is_null(json_object_get(report, latest[i])))
-            json_object_set(members, latest[i], json_object_get(report, latest[i]));
-    slot_publish(herder, local, slot, members);
+static void on_process(struct herder *herder, struct local *local, struct slot *slot,
+                       json_t *report) {
+    usage_follow(herder, local->name, member_integer(report, "pid"));
 }
 
 void return_answer(void *herder, const json_t *request, json_t *answer) {
@@ -156,11 +154,11 @@ static bool read_report(struct herder *herder, struct local *local, json_t *repo
         void (*handle)(struct herder *, struct local *, struct slot *, json_t *);
         bool moves_phase;
     } kinds[] = {
-        {"progress", on_progress, false},   {"store_offsets", on_offsets, false},
+        {"progress", progress_take, false}, {"store_offsets", on_offsets, false},
         {"load_offset", on_offsets, false}, {"topic", on_topic, false},
         {"state", on_state, true},          {"plan", on_plan, true},
         {"ended", on_ended, true},          {"fence", on_clearance, false},
-        {"confirm", on_clearance, false},
+        {"confirm", on_clearance, false},   {"process", on_process, false},
     };
     size_t index = (size_t)member_integer(report, "task") + 1;
     struct slot *slot = index < local->slot_count ? &local->slots[index] : NULL;

@@ -23,6 +23,8 @@ struct client_health {
     cv_arena *arena;
     struct client_facts facts;
     const char *name;
+    const char *connector; /* With `task`, whose client it is; or NULL. */
+    int task;
     bool is_admin;
     atomic_bool troubled, has_worked;
     _Atomic int64_t token_outage_end;
@@ -100,6 +102,7 @@ static void note_failed_token(struct client_health *health, const char *line) {
 static void on_log(const rd_kafka_t *kafka, int level, const char *facility, const char *line) {
     struct client_health *health = ((struct client *)rd_kafka_opaque(kafka))->health;
     int shown = CV_LOG_DEBUG;
+    log_set_context(health->connector, health->task); /* The thread is librdkafka's. */
     if (strcmp(facility, "FAIL") == 0 || strcmp(facility, "SSLCERTVRFY") == 0) {
         note_failed_connection(health, line);
     } else if (level <= LOG_ERR &&
@@ -138,8 +141,10 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *kafka, int socket, const char
     if (!hearsay)
         health->troubled = health->announced = false;
     pthread_mutex_unlock(&health->lock);
-    if (announce)
+    if (announce) {
+        log_set_context(health->connector, health->task);
         log_at(CLIENT_LOGGER, CV_LOG_INFO, "%s: Kafka answers again", health->name);
+    }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -154,6 +159,7 @@ struct client_health *health_new(const struct layers *layers, const char *server
     const char *id = layers_get(layers, "client.id");
     health->arena = cv_arena_new();
     health->name = cv_str_copy(health->arena, cv_cstr(id ? id : "worker")).data;
+    health->connector = cv_str_copy(health->arena, cv_cstr(log_context(&health->task))).data;
     health->is_admin = layers->request->role == CV_ADMIN;
     client_facts_gather(layers, servers, health->arena, &health->facts);
     pthread_mutex_init(&health->lock, NULL);

@@ -32,7 +32,10 @@ endpoint get_offsets, alter_offsets, reset_offsets;
 void locate_connector(struct exchange *exchange, const char *name);
 
 /* cluster.c */
-endpoint put_task_configs, fence_zombies, get_progress;
+endpoint put_task_configs, fence_zombies;
+
+/* progress.c and metrics.c */
+endpoint get_progress, get_overview, get_metrics;
 
 /* plugins.c */
 endpoint list_plugins, get_definitions, validate_config;

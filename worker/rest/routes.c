@@ -12,6 +12,8 @@ static const struct route {
     {"GET", "", get_root},
     {"GET", "/health", get_health},
     {"GET", "/openapi.json", get_openapi},
+    {"GET", "/metrics", get_metrics},
+    {"GET", "/progress", get_overview},
     {"GET", "/connectors", list_connectors},
     {"POST", "/connectors", create_connector},
     {"GET", "/connectors/{name}", get_connector},
@@ -107,7 +109,7 @@ static void call_endpoint(const struct route *route, const struct call *call) {
     if (!typed && strcmp(route->method, "GET") != 0)
         reply_error(exchange, 415,
                     "HTTP 415 Unsupported Media Type. Send Content-Type: application/json.");
-    else if (!allows_json(request_header(exchange, "Accept")))
+    else if (route->answer != get_metrics && !allows_json(request_header(exchange, "Accept")))
         reply_error(exchange, 406, "HTTP 406 Not Acceptable. Send Accept: application/json.");
     else
         answer_or_forward(route->answer, call);

@@ -17,6 +17,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define PROGRESS_DELAY_MS 100
 /* After this long without progress, memory that a burst of work left behind is given back. */
@@ -70,6 +71,8 @@ static void *unit_thread(void *argument) {
 static void finish(struct thread *thread) {
     struct unit *unit = thread->unit;
     thread->err.status = thread->status;
+    unit_tally(unit, TALLY_STOPPED_BY, thread->status == CV_ERR_DATA);
+    unit_set_partitions(unit, 0);
     unit_report_progress(unit);
     json_t *members =
         json_pack("{ss?so*}", "version", unit->config ? unit->config->plugin->version : NULL,
@@ -83,6 +86,8 @@ static void start_unit(struct runner *runner, json_t *order) {
     struct thread *thread = cv_alloc(1, sizeof *thread);
     thread->unit = unit_new(&runner->link, order);
     thread->interrupt_at = INT64_MAX;
+    link_send(&runner->link,
+              unit_message(thread->unit, "process", json_pack("{si}", "pid", getpid())));
     if (thread->unit->waker >= 0 && pthread_create(&thread->id, NULL, unit_thread, thread) == 0) {
         thread->next = runner->threads;
         runner->threads = thread;

@@ -17,7 +17,8 @@
  *   state          "state", "version", and "error" while it waits for an outage to end
  *   plan           "tasks": their configurations
  *   topic          "topic": one that is in use
- *   progress       "records", "skipped", "lag", "last_progress", "last_error"
+ *   process        "pid": the runner's; always the first
+ *   progress       "counts", "lag", "partitions", "last_progress", "last_error", "waiting_for"
  *   ended          "version", and "error" if it failed; always the last
  *   load_offset    "id", "partition", "recent"; the result is {"offset", "key"}
  *   store_offsets  "id", "offsets": {partition: offset}; answered once they are durable

@@ -174,9 +174,21 @@ void unit_count(struct unit *unit, size_t records, size_t skipped) {
     if (records + skipped == 0)
         return;
     pthread_mutex_lock(&unit->lock);
-    unit->records += (int64_t)records;
-    unit->skipped += (int64_t)skipped;
+    unit->tallies[TALLY_RECORDS] += (int64_t)records;
+    unit->tallies[TALLY_SKIPPED] += (int64_t)skipped;
     unit->last_progress = clock_wall_ms();
+    publish(unit, true);
+}
+
+void unit_tally(struct unit *unit, enum tally tally, size_t count) {
+    pthread_mutex_lock(&unit->lock);
+    unit->tallies[tally] += (int64_t)count;
+    publish(unit, count > 0);
+}
+
+void unit_set_partitions(struct unit *unit, size_t count) {
+    pthread_mutex_lock(&unit->lock);
+    unit->partitions = (int64_t)count;
     publish(unit, true);
 }
 
@@ -208,14 +220,32 @@ bool unit_note_error(struct unit *unit, const cv_error *err) {
 
 static json_t *known(int64_t number) { return number < 0 ? json_null() : json_integer(number); }
 
+static json_t *counts_of(const struct unit *unit) {
+    static const char *const names[TALLY_KINDS] = {
+        [TALLY_READ] = "read",
+        [TALLY_RECORDS] = "records",
+        [TALLY_SKIPPED] = "skipped",
+        [TALLY_STOPPED_BY] = "stopped_by",
+        [TALLY_LOGGED] = "logged",
+        [TALLY_RETRIES] = "retries",
+        [TALLY_DEAD_LETTERS] = "dead_letters",
+        [TALLY_REFUSED_LETTERS] = "refused_letters",
+        [TALLY_COMMITS] = "commits",
+    };
+    json_t *counts = json_object();
+    for (size_t i = 0; i < TALLY_KINDS; i++)
+        json_object_set_new(counts, names[i], json_integer(unit->tallies[i]));
+    return counts;
+}
+
 void unit_report_progress(struct unit *unit) {
     json_t *members = NULL;
     pthread_mutex_lock(&unit->lock);
     if (unit->has_news)
-        members =
-            json_pack("{sIsIsososO?ss?}", "records", unit->records, "skipped", unit->skipped, "lag",
-                      known(unit->lag), "last_progress", known(unit->last_progress), "last_error",
-                      unit->last_error, "waiting_for", json_string_value(unit->waiting_for));
+        members = json_pack("{sosIsososO?ss?}", "counts", counts_of(unit), "partitions",
+                            unit->partitions, "lag", known(unit->lag), "last_progress",
+                            known(unit->last_progress), "last_error", unit->last_error,
+                            "waiting_for", json_string_value(unit->waiting_for));
     unit->has_news = false;
     pthread_mutex_unlock(&unit->lock);
     if (members)

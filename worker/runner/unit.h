@@ -11,6 +11,19 @@
 
 #define UNIT_LOGGER "culvert.runner"
 
+enum tally {
+    TALLY_READ,
+    TALLY_RECORDS, /* Delivered. */
+    TALLY_SKIPPED,
+    TALLY_STOPPED_BY, /* The bad record that failed the task. */
+    TALLY_LOGGED,
+    TALLY_RETRIES,
+    TALLY_DEAD_LETTERS,
+    TALLY_REFUSED_LETTERS,
+    TALLY_COMMITS,
+    TALLY_KINDS
+};
+
 struct unit {
     struct link *link;
     const struct worker_config *worker;
@@ -37,7 +50,7 @@ struct unit {
     pthread_mutex_t lock; /* Guards the rest. */
     void (*interrupt)(void *state);
     void *interrupt_state;
-    int64_t records, skipped, lag, last_progress;
+    int64_t tallies[TALLY_KINDS], lag, partitions, last_progress;
     json_t *last_error, *waiting_for;
     bool has_news;
 };
@@ -75,6 +88,8 @@ void unit_report_state(struct unit *unit, const char *state, const cv_error *tro
 /* Reports a topic as in use, unless `round` shows that this has been done. */
 void unit_report_topic(struct unit *unit, const char *topic, int *round);
 void unit_count(struct unit *unit, size_t records, size_t skipped);
+void unit_tally(struct unit *unit, enum tally tally, size_t count);
+void unit_set_partitions(struct unit *unit, size_t count);
 void unit_set_lag(struct unit *unit, int64_t lag);
 void unit_set_waiting(struct unit *unit, const char *what);
 /* Keeps an error that the unit survives for the progress endpoint. True when it is a new one. */

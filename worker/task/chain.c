@@ -142,6 +142,7 @@ cv_status chain_run(struct chain *chain, cv_batch *batch, cv_error *err) {
     chain->end = batch->record_count;
     if (batch->record_count == 0)
         return CV_OK;
+    unit_tally(chain->unit, TALLY_READ, batch->record_count);
     chain_blame(chain, batch, &polling);
     cv_status status = run_stages(chain, chain->decoders, CV_COUNT(chain->decoders), batch, err);
     if (status == CV_OK)

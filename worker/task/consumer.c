@@ -277,6 +277,7 @@ cv_status consumer_accept_change(struct consumer *consumer, cv_error *err) {
     rd_kafka_resp_err_t error = answer_rebalance(consumer->client->kafka, consumer->gains, change);
     rd_kafka_topic_partition_list_destroy(change);
     consumer->change = NULL;
+    unit_set_partitions(consumer->unit, consumer->partition_count);
     consumer->needs_steering = true;
     if (error)
         return cv_fail(err, CV_ERR_RETRY, "Could not follow a rebalance: %s",
@@ -350,6 +351,7 @@ static rd_kafka_resp_err_t commit_and_wait(struct consumer *consumer,
             consumer_find(consumer, cv_cstr(result->topic), result->partition)->committed =
                 result->offset;
     }
+    unit_tally(consumer->unit, TALLY_COMMITS, !error);
     rd_kafka_event_destroy(reply);
     rd_kafka_queue_destroy(replies);
     return error;

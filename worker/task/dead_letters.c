@@ -108,7 +108,10 @@ cv_status dead_letters_send(struct dead_letters *queue, const struct chain *chai
         parcel_add(&queue->parcel, queue->destination, &letter);
     }
     struct delivery_hooks hooks = {keep_waiting, refused, queue->unit};
-    if (producer_deliver(queue->producer, &queue->parcel, &hooks, err) != CV_OK)
-        return cv_wrap(err, "Could not write to the dead letter queue");
-    return CV_OK;
+    unit_tally(queue->unit, TALLY_DEAD_LETTERS, queue->parcel.count);
+    if (producer_deliver(queue->producer, &queue->parcel, &hooks, err) == CV_OK)
+        return CV_OK;
+    for (size_t i = 0; i < queue->parcel.count; i++)
+        unit_tally(queue->unit, TALLY_REFUSED_LETTERS, !queue->parcel.letters[i].settled);
+    return cv_wrap(err, "Could not write to the dead letter queue");
 }

@@ -8,6 +8,7 @@
 #define FIRST_PAUSE_MS 300
 
 void outage_note(struct unit *unit, const cv_error *err) {
+    unit_tally(unit, TALLY_RETRIES, 1);
     log_failure(UNIT_LOGGER, unit_note_error(unit, err) ? CV_LOG_WARN : CV_LOG_DEBUG, err);
 }
 

@@ -12,6 +12,7 @@
 
 static void log_skip(struct tolerance *tolerance, const cv_error *err) {
     if (tolerance->unit->config->log_errors) {
+        unit_tally(tolerance->unit, TALLY_LOGGED, 1);
         log_failure(LOGGER, CV_LOG_ERROR, err);
         return;
     }
