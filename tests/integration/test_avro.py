@@ -12,12 +12,21 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 
 from harness import unique
 from oracle import JSON, Failed, Message, Rejected, converter
-from registry.avro import AVRO, SUBJECTS, envelope, pack, reading, record, unpack, writing
+from registry.avro import (
+    AVRO,
+    SUBJECTS,
+    envelope,
+    every_type,
+    pack,
+    reading,
+    record,
+    unpack,
+    writing,
+)
 
 pytest_plugins = ["oracle", "registry"]
 
 LATEST = {"auto.register.schemas": False, "use.latest.version": True}
-LOGICAL = "org.apache.kafka.connect.data."
 
 
 class Topic:
@@ -54,22 +63,7 @@ def values(probe, registry):
 
 
 def test_python_reads_every_connect_type(values, registry):
-    address = {"type": "struct", "name": "Address", "fields": [{"field": "zip", "type": "int16"}]}
-    types = {
-        "small": "int8",
-        "flag": "boolean",
-        "ratio": "float",
-        "score": "double",
-        "raw": "bytes",
-        "note": {"type": "string", "optional": True},
-        "day": {"type": "int32", "name": LOGICAL + "Date"},
-        "clock": {"type": "int32", "name": LOGICAL + "Time"},
-        "at": {"type": "int64", "name": LOGICAL + "Timestamp"},
-        "price": {"type": "bytes", "name": LOGICAL + "Decimal", "parameters": {"scale": "2"}},
-        "homes": {"type": "array", "items": address},
-        "tags": {"type": "map", "keys": {"type": "string"}, "values": {"type": "int32"}},
-        "by_id": {"type": "map", "keys": {"type": "int32"}, "values": {"type": "string"}},
-    }
+    types = every_type()
     same = {"id": -(2**63), "name": "Zoë 😀", "small": -8, "flag": True, "ratio": 0.5}
     same |= {"score": 1e300, "note": None, "homes": [{"zip": 150}], "tags": {"a": 1, "b": 2}}
     payload = same | {"raw": "AP8=", "day": -1, "clock": 1000, "at": 1500, "price": "+y4="}

@@ -14,14 +14,13 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 
 from harness import JSON_CONVERTER, file_sink, unique, wait_lines
 from oracle import JSON, Failed, Message, Rejected, converter
-from registry.avro import AVRO, SUBJECTS, envelope
+from registry.avro import AVRO, LOGICAL, SUBJECTS, envelope, every_type
 from registry.json_schema import JSON_SCHEMA, copying, frame, object_of, reading, writing
 from registry.protobuf import PROTOBUF
 
 pytest_plugins = ["oracle", "registry"]
 
 DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
-LOGICAL = "org.apache.kafka.connect.data."
 LATEST = {"auto.register.schemas": False, "use.latest.version": True}
 OPTIONAL = {"use.optional.for.nonrequired": True}
 VALIDATE = {"json.fail.invalid.schema": True}
@@ -83,26 +82,10 @@ def branch(value):
 
 
 def test_python_reads_every_connect_type(real, registry):
-    address = {"type": "struct", "name": "Address", "fields": [{"field": "zip", "type": "int16"}]}
-    types = {
-        "small": "int8",
-        "flag": "boolean",
-        "ratio": "float",
-        "score": "double",
-        "raw": "bytes",
-        "note": {"type": "string", "optional": True, "default": "none"},
-        "day": {"type": "int32", "name": LOGICAL + "Date"},
-        "clock": {"type": "int32", "name": LOGICAL + "Time"},
-        "at": {"type": "int64", "name": LOGICAL + "Timestamp"},
-        "price": {"type": "bytes", "name": LOGICAL + "Decimal", "parameters": {"scale": "2"}},
-        "homes": {"type": "array", "items": address},
-        "tags": {"type": "map", "keys": {"type": "string"}, "values": {"type": "int32"}},
-        "by_id": {"type": "map", "keys": {"type": "int32"}, "values": {"type": "string"}},
-    }
     payload = {"id": -(2**63), "name": "Zoë 😀\0", "small": -8, "flag": True, "ratio": 0.5}
     payload |= {"score": 1e300, "raw": "AP8=", "note": None, "day": -1, "clock": 1000, "at": 1500}
     payload |= {"price": "+y4=", "homes": [{"zip": 150}], "tags": {"a": 1}, "by_id": [[7, "x"]]}
-    record = envelope(payload, "shop.User", **types)
+    record = envelope(payload, "shop.User", **every_type())
     [framed] = real.write(record, options=VALIDATE)
     assert real.python_read(framed) == payload | {"by_id": [{"key": 7, "value": "x"}]}
     assert real.read(framed, options=VALIDATE) == [payload | {"price": -12.34}]

@@ -59,7 +59,8 @@ static cv_schema *new_draft(struct mapper *self, cv_schema draft) {
 static bool find_draft(struct mapper *self, const struct rule *rule, int as, bool optional,
                        struct known **known) {
     uint64_t key = (uintptr_t)rule + 2 * (uint64_t)as + optional; /* All within the rule. */
-    if ((*known = cv_cache_get_id(self->drafts, key)))
+    *known = cv_cache_get_id(self->drafts, key);
+    if (*known)
         return false;
     *known = cv_arena_zero(self->arena, 1, sizeof **known);
     (*known)->draft.optional = optional;
@@ -117,7 +118,7 @@ static cv_schema *add_default(struct mapper *self, cv_schema *draft, cv_value tr
     cv_value value;
     if (schema && codec_read_default(self->codec, schema, *given, arena, &value))
         draft->default_value = cv_value_copy(self->arena, value);
-    self->steps += (given->size + cv_arena_used(arena)) / (4 * BYTES_PER_STEP);
+    self->steps += (given->size + cv_arena_used(arena)) / BYTES_PER_STEP / 4;
     cv_schema_release(schema);
     cv_arena_free(arena);
     return draft;

@@ -273,7 +273,8 @@ static bool add_oneof(struct generator *gen, struct scope *scope, const cv_schem
 static bool add_field(struct generator *gen, struct scope *scope, cv_str name,
                       const cv_schema *schema, size_t oneof) {
     cv_str tag = cv_schema_parameter(schema, CV_PB_TAG);
-    int32_t number = tag.data ? 0 : scope->next_number++;
+    int32_t number = scope->next_number;
+    scope->next_number += !tag.data;
     if (tag.data && !read_int32(tag, &number))
         return REFUSE(gen, "its parameter " CV_PB_TAG " is not a number");
     if (pb_union_name(schema).data)

@@ -8,6 +8,7 @@ import fastavro
 from oracle import JSON, converter
 
 AVRO = "io.confluent.connect.avro.AvroConverter"
+LOGICAL = "org.apache.kafka.connect.data."
 SUBJECTS = "io.confluent.kafka.serializers.subject."
 
 
@@ -62,3 +63,23 @@ def reading(url, options=None):
 
 def copying(url, options=None):
     return converter("value", AVRO, _own(url, options))
+
+
+def every_type():
+    """Fields for `envelope`, of the types that it cannot guess."""
+    address = {"type": "struct", "name": "Address", "fields": [{"field": "zip", "type": "int16"}]}
+    return {
+        "small": "int8",
+        "flag": "boolean",
+        "ratio": "float",
+        "score": "double",
+        "raw": "bytes",
+        "note": {"type": "string", "optional": True},
+        "day": {"type": "int32", "name": LOGICAL + "Date"},
+        "clock": {"type": "int32", "name": LOGICAL + "Time"},
+        "at": {"type": "int64", "name": LOGICAL + "Timestamp"},
+        "price": {"type": "bytes", "name": LOGICAL + "Decimal", "parameters": {"scale": "2"}},
+        "homes": {"type": "array", "items": address},
+        "tags": {"type": "map", "keys": {"type": "string"}, "values": {"type": "int32"}},
+        "by_id": {"type": "map", "keys": {"type": "int32"}, "values": {"type": "string"}},
+    }
