@@ -61,8 +61,8 @@ class File:
 
 
 class Topic:
-    def __init__(self, broker):
-        self.broker, self.name = broker, broker.create_topic()
+    def __init__(self, broker, name=None):
+        self.broker, self.name = broker, broker.create_topic(name)
         self.bare_name = f"topic:{self.name}"
         self._consumer = broker.consumer()
         self.count()  # Connects before any clock runs.

@@ -20,3 +20,7 @@ bench-latency: ## Time records at a steady rate, beside Java Connect
 bench-scaling: ## Show the cost of ten times the records, fields, partitions and so on
 bench-failover bench-latency bench-scaling: bench-%: all $(BENCH_PARTS)
 	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/$*.py $(ARGS)
+
+.PHONY: bench-mirroring
+bench-mirroring: all $(BENCH_PARTS) ## Mirror a topic, beside Java's MirrorSourceConnector
+	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/mirroring.py $(ARGS)

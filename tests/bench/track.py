@@ -137,11 +137,14 @@ class Track(ExitStack):
         return self.worker(java).start(connector, wait=False)
 
     def under_load(self, contestant, pipeline):
-        """Java's CPU time counts from halfway, once it is warm; the others' from their start."""
         output = Topic(self.broker) if pipeline.writes else File(self.folder / unique("output"))
+        return self.measure(contestant, self._start(contestant, pipeline, output), output)
+
+    def measure(self, contestant, process, output):
+        """Java's CPU time counts from halfway, once it is warm; the others' from their start."""
         warm_up = self.records // 2 if contestant == "java" else 0
         counted_from, first, memory, memory_due = (0, 0), None, 0, 0
-        with closing(self._start(contestant, pipeline, output)) as process:
+        with closing(process):
             for arrived in watch(process, output, self.records, 0.02):
                 now = time.monotonic()
                 # With very few records there may be no sample past halfway, but for the last.

@@ -1,0 +1,1 @@
+$(call plugin,mirror,$(call sources,connectors/mirror),culvert-kafka culvert,rdkafka)

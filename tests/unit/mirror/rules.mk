@@ -1,0 +1,1 @@
+$(call unit_test,mirror,$(patsubst %,connectors/mirror/%.c,history ledger names wire))
