@@ -37,6 +37,8 @@ struct driver {
     struct database *(*open)(const struct database *base, cv_error *);
     void (*close)(struct database *);
     cv_status (*run)(struct database *, const char *statements, cv_error *);
+    cv_status (*select)(struct database *, const char *sql, const char *const *parameters,
+                        int count, cv_arena *, struct grid *, cv_error *);
     /* A row for each column, and so none if there is no such table. */
     cv_status (*describe)(struct database *, const struct name *table, cv_arena *, struct grid *,
                           cv_error *);

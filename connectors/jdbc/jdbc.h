@@ -5,5 +5,6 @@
 #include <culvert/plugin.h>
 
 extern const cv_sink jdbc_sink;
+extern const cv_source jdbc_source;
 
 #endif

@@ -19,7 +19,7 @@ static cv_status read_address(const struct link *link, cv_task *task, struct add
                                    : cv_pg_check(task, &address->postgres, err);
 }
 
-static void refuse(cv_task *task, const char *key, const cv_error *err) {
+void refuse_setting(cv_task *task, const char *key, const cv_error *err) {
     cv_task_refuse(task, key, "%s%s%s", err->message, err->hint[0] ? ". " : "", err->hint);
 }
 
@@ -27,12 +27,12 @@ void link_validate(const struct link *link, cv_task *task) {
     struct address address;
     cv_error err;
     if (read_address(link, task, &address, &err) != CV_OK)
-        refuse(task, "connection.url", &err);
+        refuse_setting(task, "connection.url", &err);
     else if (link->dialect.size > 0 && !cv_str_is(link->dialect, driver_of(&address)->dialect))
         cv_task_refuse(task, "dialect.name", "%s is not the dialect of connection.url, which is %s",
                        link->dialect.data, driver_of(&address)->dialect);
     if (!cv_zone_load(cv_task_arena(task), link->zone, &err))
-        refuse(task, "db.timezone", &err);
+        refuse_setting(task, "db.timezone", &err);
 }
 
 cv_status link_start(struct link *link, cv_task *task, cv_error *err) {

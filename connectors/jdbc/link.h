@@ -46,6 +46,8 @@ struct link {
      .refused = "Give connection.password through a config provider."}
 /* clang-format on */
 
+/* In `validate`: reports an error as a fault of the setting `key`. */
+void refuse_setting(cv_task *task, const char *key, const cv_error *err);
 void link_validate(const struct link *link, cv_task *task);
 /* Reads the settings, and does not connect. The link must not move afterwards. */
 cv_status link_start(struct link *link, cv_task *task, cv_error *err);

@@ -40,7 +40,19 @@ bool moment_read_ticks(cv_str text, int32_t per_second, struct moment *at);
 bool moment_ticks(struct moment at, int32_t per_second, int64_t *ticks);
 int64_t moment_day(struct moment at);
 
-/* These append PostgreSQL's input. Times and timestamps are local, and end with their offset. */
+/* Reads PostgreSQL's text, ISO 8601, an integer of milliseconds or a real Julian day. Text that
+ * names no zone is `local`, and counts as if it were in UTC. */
+bool moment_read(cv_value cell, struct moment *at, bool *local);
+/* From a local time in the zone to its instant, and back. */
+struct moment moment_from_local(const cv_zone *zone, struct moment local);
+struct moment moment_to_local(const cv_zone *zone, struct moment at);
+
+void write_ticks(cv_buffer *out, struct moment at, int32_t per_second);
+/* As 2024-03-01T09:30:00.000000, with six or nine digits. False outside the years 1 to 9999. */
+bool write_iso(cv_buffer *out, struct moment local, int32_t per_second);
+
+/* These append PostgreSQL's input. Times and timestamps are local, and end with their offset. A
+ * timestamp is in UTC if the calendar has no zone. */
 void write_date(cv_buffer *out, const struct calendar *calendar, int64_t days);
 void write_time(cv_buffer *out, const struct calendar *calendar, struct moment at);
 void write_timestamp(cv_buffer *out, const struct calendar *calendar, struct moment at);

@@ -5,6 +5,7 @@
 
 static void postgres_close(struct database *db) {
     struct postgres *self = postgres_of(db);
+    PQclear(self->page);
     cv_pg_close(self->pg);
     cv_buffer_free(&self->text);
     free(self);
@@ -29,8 +30,9 @@ static cv_status postgres_run(struct database *db, const char *statements, cv_er
     return cv_pg_run(postgres_of(db)->pg, statements, NULL, 0, NULL, err);
 }
 
-cv_status postgres_select(struct database *db, const char *sql, const char *const *parameters,
-                          int count, cv_arena *arena, struct grid *grid, cv_error *err) {
+static cv_status postgres_select(struct database *db, const char *sql,
+                                 const char *const *parameters, int count, cv_arena *arena,
+                                 struct grid *grid, cv_error *err) {
     PGresult *result;
     if (cv_pg_run(postgres_of(db)->pg, sql, parameters, count, &result, err) != CV_OK)
         return err->status;
@@ -80,7 +82,9 @@ const struct driver postgres_driver = {
     .open = postgres_open,
     .close = postgres_close,
     .run = postgres_run,
+    .select = postgres_select,
     .describe = postgres_describe,
     .list = postgres_list,
     .writer = &postgres_writer,
+    .reader = &postgres_reader,
 };

@@ -10,13 +10,16 @@ struct postgres {
     struct database base;
     cv_pg *pg;
     cv_buffer text; /* Room for what is being sent. */
+
+    PGresult *page; /* Of the open cursor. */
+    int row;        /* The next one in `page`. */
+    int asked;      /* How many rows a FETCH that is under way asks for; else 0. */
+    int most_rows;
 };
 
 extern const struct writer postgres_writer;
+extern const struct reader postgres_reader;
 
 static inline struct postgres *postgres_of(struct database *db) { return (struct postgres *)db; }
-
-cv_status postgres_select(struct database *db, const char *sql, const char *const *parameters,
-                          int count, cv_arena *arena, struct grid *grid, cv_error *err);
 
 #endif

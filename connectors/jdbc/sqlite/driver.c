@@ -81,6 +81,7 @@ static cv_status sqlite_run(struct database *db, const char *statements, cv_erro
 
 static void sqlite_close(struct database *db) {
     struct sqlite *self = sqlite_of(db);
+    sqlite3_finalize(self->scan);
     sqlite3_close_v2(self->handle);
     cv_arena_free(self->scratch);
     cv_buffer_free(&self->text);
@@ -109,19 +110,21 @@ static struct database *sqlite_open(const struct database *base, cv_error *err) 
     }
     if (sqlite_check(self, code, err) == CV_OK &&
         sqlite_run(&self->base, base->address->pragmas, err) == CV_OK &&
-        (writes || sqlite_run(&self->base, "PRAGMA query_only = on", err) == CV_OK))
+        (writes || (sqlite_run(&self->base, "PRAGMA query_only = on", err) == CV_OK &&
+                    sqlite_add_time_function(self, err) == CV_OK)))
         return &self->base;
     sqlite_close(&self->base);
     return NULL;
 }
 
-static cv_status sqlite_select(struct sqlite *self, const char *sql, const cv_str *parameters,
+static cv_status sqlite_select(struct database *db, const char *sql, const char *const *parameters,
                                int count, cv_arena *arena, struct grid *grid, cv_error *err) {
+    struct sqlite *self = sqlite_of(db);
     sqlite3_stmt *statement;
     if (sqlite_prepare(self, sql, &statement, err) != CV_OK)
         return err->status;
     for (int i = 0; i < count; i++)
-        sqlite3_bind_text(statement, i + 1, parameters[i].data, -1, SQLITE_STATIC);
+        sqlite3_bind_text(statement, i + 1, parameters[i], -1, SQLITE_STATIC);
     *grid = (struct grid){.columns = sqlite3_column_count(statement)};
     cv_buffer cells = {0};
     int code;
@@ -143,14 +146,15 @@ static cv_status sqlite_describe(struct database *db, const struct name *table, 
                                  struct grid *grid, cv_error *err) {
     if (table->count > 2)
         return cv_fail(err, CV_ERR_CONFIG, "a SQLite table's name cannot have three parts");
-    cv_str parameters[] = {name_table(table), table->count > 1 ? table->parts[0] : cv_cstr("main")};
-    return sqlite_select(sqlite_of(db), "SELECT name, type, 'f' FROM pragma_table_info(?1, ?2)",
-                         parameters, 2, arena, grid, err);
+    const char *parameters[] = {name_table(table).data,
+                                table->count > 1 ? table->parts[0].data : "main"};
+    return sqlite_select(db, "SELECT name, type, 'f' FROM pragma_table_info(?1, ?2)", parameters, 2,
+                         arena, grid, err);
 }
 
 static cv_status sqlite_list(struct database *db, const char *schema_pattern, cv_arena *arena,
                              struct grid *grid, cv_error *err) {
-    return sqlite_select(sqlite_of(db),
+    return sqlite_select(db,
                          "SELECT NULL, name, upper(type) FROM sqlite_schema"
                          " WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY 2",
                          NULL, 0, arena, grid, err);
@@ -162,7 +166,9 @@ const struct driver sqlite_driver = {
     .open = sqlite_open,
     .close = sqlite_close,
     .run = sqlite_run,
+    .select = sqlite_select,
     .describe = sqlite_describe,
     .list = sqlite_list,
     .writer = &sqlite_writer,
+    .reader = &sqlite_reader,
 };

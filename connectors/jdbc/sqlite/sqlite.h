@@ -12,9 +12,11 @@ struct sqlite {
     int64_t busy_until;
     cv_arena *scratch;
     cv_buffer text;
+    sqlite3_stmt *scan;
 };
 
 extern const struct writer sqlite_writer;
+extern const struct reader sqlite_reader;
 
 static inline struct sqlite *sqlite_of(struct database *db) { return (struct sqlite *)db; }
 
@@ -25,5 +27,7 @@ cv_status sqlite_prepare(struct sqlite *self, const char *sql, sqlite3_stmt **st
 /* What SQLite's rules make of a column with this declared type: SQLITE_INTEGER, SQLITE_FLOAT,
  * SQLITE_TEXT, SQLITE_BLOB, or 0 for NUMERIC. */
 int sqlite_affinity(const char *declared);
+/* Defines the reader's `time_function`. */
+cv_status sqlite_add_time_function(struct sqlite *self, cv_error *err);
 
 #endif

@@ -13,7 +13,6 @@ from jdbc import (
     SINK,
     WORKER,
     PostgresSchema,
-    SqliteFile,
     decimal_bytes,
     envelope,
     quoted,
@@ -29,26 +28,6 @@ BY_KEY = UPSERT | {"pk.mode": "record_key", "delete.enabled": "true"}
 CREATE = {"auto.create": "true"}
 AWKWARD = "a\tb\nc\rd\\e \\N \\. 'f' \"g\" {h,} $1 ?1 é☕'); DROP TABLE t; --"
 COPIES = 20  # Enough for COPY.
-
-
-@pytest.fixture(scope="module")
-def worker(new_module_worker):
-    return new_module_worker(WORKER).start()
-
-
-@pytest.fixture
-def pg(postgres):
-    return PostgresSchema(postgres)
-
-
-@pytest.fixture
-def lite(tmp_path):
-    return SqliteFile(tmp_path / "sink.db")
-
-
-@pytest.fixture(params=["pg", "lite"])
-def db(request):
-    return request.getfixturevalue(request.param)
 
 
 def config(db, topic, settings=None):
@@ -194,9 +173,9 @@ def test_names_and_defaults_stay_data(sink, db):
 
 def test_values_are_cast_as_in_java_and_take_the_zone(sink, pg):
     pg.sql(
-        "CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (id uuid PRIMARY KEY, doc jsonb, mood mood,"
-        " whole int, local timestamp, zoned timestamptz, clock time, day date, fine timestamp,"
-        " userid text, filled text, other int DEFAULT 9)"
+        "CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (id uuid PRIMARY KEY, doc jsonb,"
+        " mood mood, whole int, local timestamp, zoned timestamptz, clock time, day date,"
+        " fine timestamp, userid text, filled text, other int DEFAULT 9)"
     )
     fields = {
         "id": ("string", "00000000-0000-0000-0000-000000000001"),
