@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -124,7 +125,7 @@ static void remember_last(struct input *self, cv_str bytes) {
 }
 
 /* An empty successor does not count: the writer has not moved to it yet. */
-static bool has_successor(const struct input *self) {
+bool input_has_successor(const struct input *self) {
     struct stat info;
     return stat(self->path, &info) == 0 && info.st_ino != self->identity.inode && info.st_size > 0;
 }
@@ -146,7 +147,7 @@ static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_er
         self->next += got;
         self->replaced_at = 0;
         self->state = INPUT_FLOWING;
-    } else if (!has_successor(self)) {
+    } else if (!input_has_successor(self)) {
         self->replaced_at = 0;
     } else if (self->replaced_at == 0) {
         self->replaced_at = now;
@@ -171,11 +172,24 @@ cv_status input_read(struct input *self, cv_task *task, int64_t now, cv_error *e
     return self->regular ? read_file(self, task, now, err) : read_stream(self, err);
 }
 
-int64_t input_lag(const struct input *self) {
+int64_t input_size(const struct input *self) {
     struct stat info;
-    int64_t taken = self->lines.position + (int64_t)self->lines.start;
-    bool known = self->regular && self->fd >= 0 && fstat(self->fd, &info) == 0;
-    return known && info.st_size > taken ? info.st_size - taken : 0;
+    return self->regular && self->fd >= 0 && fstat(self->fd, &info) == 0 ? info.st_size : -1;
+}
+
+int64_t input_lag(const struct input *self) {
+    int64_t left = input_size(self) - self->lines.position - (int64_t)self->lines.start;
+    return left > 0 ? left : 0;
+}
+
+/* The kernel grants a read lease only then. A writer that comes meanwhile raises a signal, so that
+ * has to be one which is ignored. */
+bool input_is_abandoned(const struct input *self) {
+    if (fcntl(self->fd, F_SETSIG, SIGURG) != 0 || fcntl(self->fd, F_SETLEASE, F_RDLCK) != 0)
+        return false;
+    bool unchanged = input_size(self) == self->next;
+    fcntl(self->fd, F_SETLEASE, F_UNLCK);
+    return unchanged;
 }
 
 void input_close(struct input *self) {

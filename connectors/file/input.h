@@ -34,6 +34,12 @@ void input_start(struct input *self, const char *path, int64_t delivered, cv_str
 cv_status input_read(struct input *self, cv_task *task, int64_t now, cv_error *err);
 /* How many bytes of the file are not yet taken as lines. */
 int64_t input_lag(const struct input *self);
+/* The size of the open file; -1 for a stream, and while there is none. */
+int64_t input_size(const struct input *self);
+/* Whether another file has taken the path, and has something in it. */
+bool input_has_successor(const struct input *self);
+/* Whether it is certain that no program has the file open for writing. */
+bool input_is_abandoned(const struct input *self);
 void input_close(struct input *self);
 
 #endif

@@ -21,6 +21,9 @@ struct source {
     struct input input;
     int pause_ms;
     bool warned_unfinished;
+
+    bool in_run, once;
+    int64_t run_end; /* The size that the file had when the run came to it, or -1. */
 };
 
 static const cv_setting settings[] = {
@@ -89,13 +92,19 @@ static void reject_line(const struct input *input, const struct line *line, cv_r
     cv_record_fail(record, &err);
 }
 
+/* A last line may have been sent before it had its ending. */
+static bool was_delivered(const struct input *input, const struct line *line) {
+    return line->end <= input->delivered ||
+           (line->text.size > 0 && line->start + (int64_t)line->text.size == input->delivered);
+}
+
 static void add_lines(struct source *self, cv_batch *batch, int64_t now) {
     struct input *input = &self->input;
     const cv_schema *schema = cv_schema_of(CV_STRING);
     cv_arena *arena = cv_batch_arena(batch);
     struct line line;
     while (lines_next(&input->lines, input->state == INPUT_ENDED, &line)) {
-        if (line.end <= input->delivered)
+        if (was_delivered(input, &line))
             continue;
         if (line.start == 0 && line.text.data && cv_str_starts_with(line.text, BYTE_ORDER_MARK))
             line.text = cv_str_of(line.text.data + 3, line.text.size - 3);
@@ -132,27 +141,66 @@ static void rest(struct source *self, cv_task *task) {
     cv_task_wait(task, signals ? self->input.fd : -1, self->pause_ms);
 }
 
+static cv_status source_begin_run(void *state, cv_task *task, bool once, cv_error *err) {
+    struct source *self = state;
+    self->in_run = true;
+    self->once = once;
+    self->run_end = -1;
+    return CV_OK;
+}
+
+/* Call it after a read, with the batch that has come of it. Under --once there is no later poll to
+ * find a last line's ending, so that line is taken as it is if its writer has gone. */
+static bool ends_run(struct source *self, cv_task *task, cv_batch *batch, int64_t now) {
+    struct input *input = &self->input;
+    bool empty = cv_batch_count(batch) == 0;
+    if (!input->regular || input->fd < 0)
+        return empty &&
+               (input->state == INPUT_ENDED || (input->state == INPUT_IDLE && !self->once));
+    if (self->run_end < 0 || input->state == INPUT_ENDED)
+        self->run_end = input->state == INPUT_ENDED ? -1 : input_size(input);
+    bool passed =
+        self->run_end >= 0 && input->lines.position + (int64_t)input->lines.start > self->run_end;
+    if ((!passed && input->state != INPUT_IDLE) || input_has_successor(input))
+        return false;
+    if (!passed && self->once && input_is_abandoned(input)) {
+        input->state = INPUT_ENDED;
+        add_lines(self, batch, now);
+    } else if (!passed) {
+        warn_if_unfinished(self, task);
+    }
+    return true;
+}
+
 static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
     struct source *self = state;
     struct input *input = &self->input;
     struct timespec time;
     clock_gettime(CLOCK_REALTIME, &time);
     int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    bool caught_up = false;
 
     /* Records borrow from the buffer, so it is filled only while the batch is empty. */
     add_lines(self, batch, now);
     if (cv_batch_count(batch) == 0) {
         if (input_read(input, task, now, err) != CV_OK)
             return err->status;
+        if (self->once && input->fd < 0) {
+            cv_fail(err, CV_ERR_CONFIG, "\"%s\" does not exist", input->path);
+            return cv_hint(err, "Correct \"file\". A single run does not wait for it.");
+        }
         add_lines(self, batch, now);
+        caught_up = self->in_run && ends_run(self, task, batch, now);
     }
     cv_task_set_lag(task, input_lag(input));
+    if (caught_up)
+        cv_task_set_caught_up(task);
     if (cv_batch_count(batch) > 0) {
         self->pause_ms = 0;
         cv_batch_end_transaction(batch, true);
     } else if (input->state == INPUT_FLOWING) {
         cv_task_wait(task, -1, 0); /* The rest of the line may be there: no back-off. */
-    } else {
+    } else if (!caught_up) {
         rest(self, task);
     }
     return CV_OK;
@@ -212,4 +260,5 @@ const cv_source file_source = {
     .start = source_start,
     .poll = source_poll,
     .stop = source_stop,
+    .begin_run = source_begin_run,
 };

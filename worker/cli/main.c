@@ -7,11 +7,15 @@
 
 static const char usage[] =
     "Usage: culvert standalone WORKER.properties [CONNECTOR.properties|CONNECTOR.json ...]\n"
+    "       culvert standalone --once WORKER.properties CONNECTOR ...\n"
     "       culvert distributed WORKER.properties\n"
     "       culvert --version\n"
     "\n"
     "Runs Kafka Connect connectors. The log goes to standard error; CULVERT_LOG_LEVEL sets its\n"
-    "level: ERROR, WARN, INFO (the default) or DEBUG. CULVERT_LOG_FORMAT is text or json.\n";
+    "level: ERROR, WARN, INFO (the default) or DEBUG. CULVERT_LOG_FORMAT is text or json.\n"
+    "\n"
+    "With --once, it moves what is there now, commits, and exits: with 0 only if all of that was\n"
+    "done.\n";
 
 static bool is_option(const char *argument, const char *short_form, const char *long_form) {
     return strcmp(argument, short_form) == 0 || strcmp(argument, long_form) == 0;
@@ -39,6 +43,16 @@ static bool set_log_format(void) {
     return true;
 }
 
+/* Takes --once out of the arguments that follow the command. */
+static bool take_once(int *argc, char **argv) {
+    int kept = 2, count = *argc;
+    for (int i = kept; i < count; i++)
+        if (strcmp(argv[i], "--once") != 0)
+            argv[kept++] = argv[i];
+    *argc = kept < count ? kept : count;
+    return kept < count;
+}
+
 int main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
     if (is_option(command, "-V", "--version")) {
@@ -49,10 +63,11 @@ int main(int argc, char **argv) {
         fputs(usage, stdout);
         return 0;
     }
-    bool distributed = strcmp(command, "distributed") == 0;
-    if ((distributed ? argc == 3 : strcmp(command, "standalone") == 0 && argc > 2) &&
+    bool distributed = strcmp(command, "distributed") == 0, once = take_once(&argc, argv);
+    if ((distributed ? argc == 3 && !once
+                     : strcmp(command, "standalone") == 0 && argc > 2 + once) &&
         set_log_level() && set_log_format())
-        return supervise(distributed, argv[2], argv + 3, (size_t)argc - 3);
+        return supervise(distributed, once, argv[2], argv + 3, (size_t)argc - 3);
     fputs(usage, stderr);
     return EXIT_USAGE;
 }

@@ -7,6 +7,7 @@
 #include "worker/catalog/catalog.h"
 #include "worker/cli/startup.h"
 #include "worker/herder/lifecycle.h"
+#include "worker/herder/once.h"
 #include "worker/kafka/client.h"
 #include "worker/rest/rest.h"
 #include "worker/runner/runner.h"
@@ -39,6 +40,7 @@ struct supervisor {
     struct offset_desk *offsets;
     json_t *cluster_id;
     struct herder *herder;
+    struct once *once;
 };
 
 static volatile sig_atomic_t stop_signal;
@@ -82,24 +84,28 @@ static cv_status read_connector_files(struct supervisor *self, cv_error *err) {
     return CV_OK;
 }
 
+/* A single run has no REST API, so that it needs no port, and nobody can change its work. */
+static const char *worker_id(const struct supervisor *self) {
+    return self->rest ? rest_worker_id(self->rest) : "once";
+}
+
 static cv_status set_up(struct supervisor *self, const char *worker_file, cv_error *err) {
     if (!(self->launcher = launcher_start(runner_main, err)) ||
         startup_learn_site(self->launcher, worker_file, self->distributed, &self->site, err) !=
             CV_OK ||
-        !(self->rest = rest_open(self->site.worker, err)))
+        (!self->site.once && !(self->rest = rest_open(self->site.worker, err))))
         return err->status;
     /* A file can be found wanting at once, whereas topics have to wait for Kafka. */
-    return self->distributed
-               ? CV_OK
-               : stores_open(&self->stores, self->site.worker, rest_worker_id(self->rest), err);
+    return self->distributed ? CV_OK
+                             : stores_open(&self->stores, self->site.worker, worker_id(self), err);
 }
 
 static cv_status find_cluster(struct supervisor *self, cv_error *err) {
-    if (stores_open(&self->stores, self->site.worker, rest_worker_id(self->rest), err) != CV_OK)
+    if (stores_open(&self->stores, self->site.worker, worker_id(self), err) != CV_OK)
         return err->status;
     self->peers = peers_new(self->site.worker);
     struct cluster_parts parts = {&self->site, &self->stores, self->peers, rest_url(self->rest),
-                                  rest_worker_id(self->rest)};
+                                  worker_id(self)};
     self->cluster = cluster_open(&parts, err);
     return self->cluster ? CV_OK : err->status;
 }
@@ -146,9 +152,15 @@ static cv_status start(struct supervisor *self, cv_error *err) {
         .offsets = self->offsets,
         .cluster = self->cluster,
         .peers = self->peers,
-        .worker_id = rest_worker_id(self->rest),
+        .worker_id = worker_id(self),
         .cluster_id = json_string_value(self->cluster_id),
     });
+    if (self->site.once) {
+        self->once = once_new(self->herder);
+        for (size_t i = 0; i < self->file_count; i++)
+            once_add(self->once, self->files[i].config, self->files[i].initial);
+        return CV_OK;
+    }
     for (size_t i = 0; i < self->file_count; i++)
         herder_add_own(self->herder, self->files[i].config, self->files[i].initial);
     if (!self->distributed)
@@ -169,7 +181,10 @@ static int await_end(struct supervisor *self) {
         [CLUSTER] = {.fd = self->cluster ? cluster_failure_fd(self->cluster) : -1,
                      .events = POLLIN},
     };
-    TEMP_FAILURE_RETRY(poll(watched, CV_COUNT(watched), -1));
+    bool complete;
+    while (poll(watched, CV_COUNT(watched), self->once ? ONCE_STEP_MS : -1) <= 0)
+        if (self->once && once_step(self->once, &complete))
+            return complete ? EXIT_SUCCESS : EXIT_UNFINISHED;
     if (watched[SIGNAL].revents) {
         log_at(LOGGER, CV_LOG_INFO, "Stopping on SIG%s", sigabbrev_np(stop_signal));
         return 128 + stop_signal;
@@ -194,8 +209,7 @@ static int run(struct supervisor *self, const char *worker_file) {
         return EXIT_START;
     if (start(self, &err) != CV_OK)
         return fail(EXIT_SETUP, &err);
-    log_at(LOGGER, CV_LOG_INFO, "Culvert " CV_VERSION " started, as worker %s",
-           rest_worker_id(self->rest));
+    log_at(LOGGER, CV_LOG_INFO, "Culvert " CV_VERSION " started, as worker %s", worker_id(self));
     return await_end(self);
 }
 
@@ -224,6 +238,7 @@ static void shut_down(struct supervisor *self) {
         herder_free(self->herder);
         log_at(LOGGER, CV_LOG_INFO, "Culvert stopped");
     }
+    once_free(self->once);
     cluster_close(self->cluster);
     peers_free(self->peers);
     stores_close(&self->stores);
@@ -235,14 +250,14 @@ static void shut_down(struct supervisor *self) {
     free(self->files);
 }
 
-int supervise(bool distributed, const char *worker_file, char *const *connector_files,
+int supervise(bool distributed, bool once, const char *worker_file, char *const *connector_files,
               size_t count) {
     prepare_process();
     json_t *paths = json_array();
     struct supervisor self = {.distributed = distributed,
                               .files = cv_alloc(count + 1, sizeof *self.files),
                               .file_count = count,
-                              .site.connector_files = paths};
+                              .site = {.connector_files = paths, .once = once}};
     for (size_t i = 0; i < count; i++) {
         self.files[i].path = connector_files[i];
         json_array_append_new(paths, text_to_json(connector_files[i]));

@@ -6,6 +6,7 @@
 #include "worker/config/connector_settings.h"
 #include "worker/config/lists.h"
 #include "worker/config/placeholders.h"
+#include "worker/config/routing.h"
 
 #include <culvert/regex.h>
 #include <stdlib.h>
@@ -214,6 +215,7 @@ struct connector_config *connector_config_review(const struct site *site, const 
     config->value_converter = choice_of_converter(&review, "", CV_VALUE);
     config->header_converter = choice_of_converter(&review, "", CV_HEADER);
     read_steps(&review, raw, config);
+    routing_review(&review, config);
     if (config->plugin->abi.kind == CV_KIND_sink)
         check_subscription(&review, config);
     else

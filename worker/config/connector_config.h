@@ -26,6 +26,7 @@ struct step {
 enum { TOLERATE_NONE, TOLERATE_ALL };
 enum { EXACTLY_ONCE_REQUIRED, EXACTLY_ONCE_REQUESTED };
 enum { BOUNDARY_INTERVAL, BOUNDARY_POLL, BOUNDARY_CONNECTOR };
+enum { START_UNSET = -3, START_EARLIEST, START_LATEST };
 
 struct connector_config {
     cv_config *resolved;
@@ -45,13 +46,20 @@ struct connector_config {
     int32_t tolerance;
     int64_t retry_timeout_ms, retry_delay_max_ms;
     bool log_errors, log_messages;
+    int64_t trigger_interval_ms;
 
     /* Sources. */
     int32_t exactly_once, boundary;
     int64_t boundary_interval_ms;
-    cv_str offsets_topic; /* Null when unset. */
+    cv_str offsets_topic;      /* Null when unset. */
+    struct choice partitioner; /* Its plugin is NULL when the producer chooses. */
+    bool synchronous, changed_only;
+    int32_t changed_keys;
+    int64_t trigger_idle_ms;
 
     /* Sinks. */
+    cv_str start_from;
+    int64_t start_at; /* A time, or one of START_. */
     cv_list topics;
     cv_str topics_regex, dead_letter_topic; /* Empty when unset. */
     int16_t dead_letter_replication;

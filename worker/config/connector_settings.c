@@ -3,6 +3,7 @@
 #include "worker/config/connector_config.h"
 
 #define COMMON "Common"
+#define ROUTING "Routing"
 #define ERRORS "Error Handling"
 #define EXACTLY_ONCE "Exactly Once Support"
 
@@ -226,5 +227,42 @@ const struct connector_setting connector_settings[] = {
      .kind = CV_KIND_source,
      .order = 1,
      .width = "LONG"},
+    {{CV_BIND("trigger.interval.ms", struct connector_config, trigger_interval_ms), .fallback = "0",
+      .min = "0", .max = "31536000000", .group = ROUTING,
+      .doc =
+          "Work in runs that begin this far apart, each of which moves what is there and commits. With 0, work without pause. Not in Java."},
+     .width = "SHORT",
+     .ours = true},
+    {{CV_BIND("trigger.idle.ms", struct connector_config, trigger_idle_ms), .fallback = "3000",
+      .min = "0", .group = ROUTING,
+      .doc =
+          "A run of a source that cannot tell when it has caught up ends after this long without a record. Not in Java."},
+     .kind = CV_KIND_source,
+     .width = "SHORT",
+     .ours = true},
+    {{CV_BIND("send.synchronous", struct connector_config, synchronous), .fallback = "false",
+      .group = ROUTING,
+      .doc = "Poll again only once Kafka has acknowledged the last batch. Not in Java."},
+     .kind = CV_KIND_source,
+     .width = "SHORT",
+     .ours = true},
+    {{CV_BIND("send.changed.only", struct connector_config, changed_only), .fallback = "false",
+      .group = ROUTING,
+      .doc = "Leave out a record whose key was last sent with the same value. Not in Java."},
+     .kind = CV_KIND_source,
+     .width = "SHORT",
+     .ours = true},
+    {{CV_BIND("send.changed.max.keys", struct connector_config, changed_keys),
+      .fallback = "1000000", .min = "1", .max = "1000000000", .group = ROUTING,
+      .doc = "How many keys each task remembers for that. Not in Java."},
+     .kind = CV_KIND_source,
+     .width = "SHORT",
+     .ours = true},
+    {{CV_BIND("start.from", struct connector_config, start_from), .group = ROUTING,
+      .doc =
+          "Where to start without committed offsets: earliest, latest, an ISO 8601 time, or milliseconds since 1970. By default the consumer's auto.offset.reset decides. Not in Java."},
+     .kind = CV_KIND_sink,
+     .width = "SHORT",
+     .ours = true},
     {.row = {.name = NULL}},
 };

@@ -10,6 +10,7 @@ struct connector_setting {
     uint32_t kind;     /* CV_KIND_source or CV_KIND_sink; 0 for both. */
     int order;         /* In its group. */
     const char *width; /* Of its input field. */
+    bool ours;         /* Not Java's, so REST lists it only in a configuration that sets it. */
 };
 
 /* In Java's order. Ends with a row without a name. */

@@ -95,6 +95,8 @@ static void warn(const struct site *site, const cv_config *raw,
     know_converter(known, &config->header_converter, config->arena);
     know_steps(known, config);
     know_clients(known, config);
+    if (config->partitioner.plugin)
+        known_add_choice(known, &config->partitioner);
     if (config->plugin->abi.kind == CV_KIND_source)
         know_topic_creation(known, site, config);
 

@@ -71,7 +71,8 @@ json_t *plugin_definitions(const cv_plugin *plugin) {
     if (plugin->abi.kind != CV_KIND_source && plugin->abi.kind != CV_KIND_sink)
         return definitions;
     for (const struct connector_setting *each = connector_settings; each->row.name; each++)
-        if (connector_setting_applies(each, plugin) && !has_row(plugin->settings, each->row.name))
+        if (connector_setting_applies(each, plugin) && !each->ours &&
+            !has_row(plugin->settings, each->row.name))
             json_array_append_new(definitions, definition_of_common(each, plugin));
     return definitions;
 }

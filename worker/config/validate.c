@@ -83,7 +83,8 @@ static void describe_converter(struct validation *v, const struct choice *choice
 static void add_common(struct validation *v) {
     const struct connector_config *config = v->config;
     for (const struct connector_setting *each = connector_settings; each->row.name; each++)
-        if (connector_setting_applies(each, config->plugin))
+        if (connector_setting_applies(each, config->plugin) &&
+            (!each->ours || cv_config_get(config->resolved, each->row.name)))
             report_add(&v->report, each->row.name, &each->row,
                        definition_of_common(each, config->plugin));
     /* Java goes on to check the range of a number that it could not read, and counts both errors.
@@ -274,6 +275,7 @@ static json_t *answer(struct validation *v, const json_t *raw) {
     add_aliases(v);
     add_plugin(v, &connector, 0);
     add_inner_converters(v);
+    add_plugin(v, &config->partitioner, 0);
     add_overrides(v, CV_PRODUCER);
     add_overrides(v, CV_CONSUMER);
     add_overrides(v, CV_ADMIN);

@@ -39,9 +39,18 @@ static cv_status bind(struct worker_config *config, cv_settings settings, void *
     return CV_OK;
 }
 
+static cv_status bind_standalone(struct worker_config *config, cv_error *err) {
+    cv_settings all = standalone_settings(), without_file = all;
+    without_file.count--;
+    cv_status status = bind(config, without_file, config, err);
+    return status == CV_OK && config->offset_storage == OFFSETS_IN_FILE
+               ? bind(config, all, config, err)
+               : status;
+}
+
 static cv_status bind_mode(struct worker_config *config, bool distributed, cv_error *err) {
     if (!distributed)
-        return bind(config, standalone_settings(), config, err);
+        return bind_standalone(config, err);
     struct cluster_config *cluster = cv_arena_zero(config->arena, 1, sizeof *cluster);
     config->cluster = cluster;
     cluster->configs.partitions = 1;

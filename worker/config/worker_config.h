@@ -5,6 +5,8 @@
 #include "worker/config/cluster_config.h"
 #include <jansson.h>
 
+enum { OFFSETS_IN_FILE, OFFSETS_IN_MEMORY };
+
 struct worker_config {
     cv_config *all; /* Every key, with placeholders resolved. header.converter is always there. */
     cv_arena *arena;
@@ -17,7 +19,8 @@ struct worker_config {
     int64_t offset_flush_interval_ms, offset_flush_timeout_ms, task_shutdown_timeout_ms;
     int64_t restart_backoff_ms, restart_backoff_max_ms;
     int64_t plugin_timeout_ms; /* For discovery, validation and other short jobs. */
-    int32_t max_connectors;
+    int64_t once_timeout_ms;
+    int32_t max_connectors, offset_storage;
     bool topic_creation, topic_tracking, topic_tracking_reset;
 };
 
@@ -26,6 +29,7 @@ struct site {
     const struct worker_config *worker;
     const json_t *catalog;
     const json_t *connector_files; /* The paths given on the command line after the worker's. */
+    bool once;                     /* So was --once. */
 };
 
 /* The table of the settings above. REST's and the Kafka clients' are their own. */

@@ -66,7 +66,14 @@ static const cv_setting settings[] = {
 
 cv_settings worker_settings(void) { return (cv_settings)CV_SETTINGS(settings); }
 
+/* The file's row is last, since offsets in memory do without it. */
 static const cv_setting standalone[] = {
+    {BIND("once.timeout.ms", once_timeout_ms), .fallback = "30000", .min = "0",
+     .doc = "Under --once, how long an outage may keep a task from moving any record before the "
+            "run fails. Not in Java."},
+    {BIND("offset.storage", offset_storage), .fallback = "file",
+     .choices = CV_CHOICES("file", "memory"),
+     .doc = "With memory, source offsets end with the worker, and no file is needed. Not in Java."},
     {BIND("offset.storage.file.filename", offset_file), .required = true, .non_empty = true,
      .doc = "The file that keeps source offsets, in Java's format."},
 };

@@ -188,6 +188,39 @@ cv_status admin_alter_group(struct client *admin, const char *group, const cv_po
     return CV_OK;
 }
 
+static void send_describe_group(const struct call *call, const rd_kafka_AdminOptions_t *options,
+                                rd_kafka_queue_t *queue) {
+    const char *names[] = {call->name};
+    rd_kafka_DescribeConsumerGroups(call->client->kafka, names, 1, options, queue);
+}
+
+static cv_status read_describe_group(struct call *call, rd_kafka_event_t *event, cv_error *err) {
+    size_t count;
+    const rd_kafka_ConsumerGroupDescription_t **groups =
+        rd_kafka_DescribeConsumerGroups_result_groups(
+            rd_kafka_event_DescribeConsumerGroups_result(event), &count);
+    if (count != 1)
+        return admin_judge(RD_KAFKA_RESP_ERR__BAD_MSG, NULL, err);
+    const rd_kafka_error_t *error = rd_kafka_ConsumerGroupDescription_error(groups[0]);
+    call->exists = rd_kafka_ConsumerGroupDescription_member_count(groups[0]) > 0;
+    return rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND
+               ? CV_OK
+               : admin_judge_error(error, err);
+}
+
+cv_status admin_expect_empty_group(struct client *client, const char *group, int timeout_ms,
+                                   cv_error *err) {
+    static const struct request describe = {send_describe_group, read_describe_group};
+    struct call call = {client, clock_after(timeout_ms), .name = group};
+    if (admin_perform(&call, &describe, err) != CV_OK)
+        return cv_wrap(err, "could not describe group \"%s\"", group);
+    if (!call.exists)
+        return CV_OK;
+    cv_fail(err, CV_ERR_RETRY, "group \"%s\" has members, so the connector is running elsewhere",
+            group);
+    return cv_hint(err, "Stop it there. One that was killed leaves after its session.timeout.ms.");
+}
+
 static void send_delete_group(const struct call *call, const rd_kafka_AdminOptions_t *options,
                               rd_kafka_queue_t *queue) {
     rd_kafka_DeleteGroup_t *group = rd_kafka_DeleteGroup_new(call->name);

@@ -33,6 +33,9 @@ cv_status admin_group_offsets(struct client *admin, const char *group, int timeo
 /* Sets offsets, and deletes those that are CV_NONE. The group must be empty. */
 cv_status admin_alter_group(struct client *admin, const char *group, const cv_position *offsets,
                             size_t count, int timeout_ms, cv_error *err);
+/* CV_ERR_RETRY while the group has members. Any client can ask. */
+cv_status admin_expect_empty_group(struct client *client, const char *group, int timeout_ms,
+                                   cv_error *err);
 /* A group that does not exist is no error. */
 cv_status admin_delete_group(struct client *admin, const char *group, int timeout_ms,
                              cv_error *err);

@@ -30,6 +30,7 @@ enum {
     JAVA_STEERS = 1 << 2, /* Decides who gets to see credentials, or how well they are hidden. */
     JAVA_PATH = 1 << 3,
     JAVA_COMMAND = 1 << 4,
+    JAVA_PLUGIN = 1 << 5, /* A connector's override may name a plugin: see config/routing.c. */
 };
 
 struct java_setting {

@@ -59,7 +59,9 @@ static cv_status normalize(const struct java_setting *setting, const char *prefi
     cv_setting row = {.name = cv_str_format(arena, "%s%s", prefix, setting->name).data,
                       .bound_at = 1,
                       .choices = setting->choices};
-    if (setting->kind == JAVA_REFUSED && !java_setting_is_harmless(setting, *value)) {
+    bool is_plugin =
+        setting->flags & JAVA_PLUGIN && strcmp(prefix, client_override_prefix(CV_PRODUCER)) == 0;
+    if (setting->kind == JAVA_REFUSED && !is_plugin && !java_setting_is_harmless(setting, *value)) {
         cv_fail(err, CV_ERR_CONFIG, "%s is not supported", row.name);
         return cv_hint(err, "%s", setting->note);
     }

@@ -14,8 +14,8 @@ struct channel *runner_spawn(struct launcher *launcher, const struct site *site,
         return NULL;
     channel_send(channel, json_pack("{ssso}", "type", "levels", "levels", log_levels()));
     if (site)
-        channel_send(channel, json_pack("{sssbsososOsOso}", "type", "site", "distributed",
-                                        site->worker->cluster != NULL, "file",
+        channel_send(channel, json_pack("{sssbsbsososOsOso}", "type", "site", "once", site->once,
+                                        "distributed", site->worker->cluster != NULL, "file",
                                         text_to_json(site->worker->file), "worker",
                                         config_to_json(site->worker->all), "catalog", site->catalog,
                                         "connector_files", site->connector_files, "secrets",

@@ -57,6 +57,11 @@ static void run_unit(void *argument) {
         thread->status = (thread->is_sink ? sink_task_run : source_task_run)(unit, &thread->err);
     }
     unit_wind_down(unit);
+    if (thread->status == CV_OK && unit->finished) { /* If it ended, it would be started again. */
+        unit_report_progress(unit);
+        unit_report_state(unit, "FINISHED", NULL);
+        unit_sleep(unit, INT64_MAX);
+    }
 }
 
 static void *unit_thread(void *argument) {
@@ -124,6 +129,7 @@ static void learn_site(struct site *site, json_t *message) {
         log_failure(UNIT_LOGGER, CV_LOG_ERROR, &err);
         _Exit(1);
     }
+    site->once = member_flag(message, "once");
     site->catalog = json_incref(json_object_get(message, "catalog"));
     site->connector_files = json_incref(json_object_get(message, "connector_files"));
 }

@@ -5,16 +5,17 @@
  *
  * To a runner
  *   levels         "levels": those of log.h
- *   site           "file", "worker", "distributed", "catalog", "connector_files", "secrets"
+ *   site           "file", "worker", "distributed", "once", "catalog", "connector_files", "secrets"
  *   lease          "until": in a cluster, the clock_ms() at which it stops its units by itself
  *   job            "job", "request": see jobs.h; answered with {"result"} or {"error"}
- *   start          "config", "task_config", "trusted", "paused"
+ *   start          "config", "task_config", "trusted", "paused", "tasks": how many there are
  *   pause, resume, stop
  *   forget_topics  report each topic again when it is next used
  *   answer         "id", and "result" or "error"
  *
  * From a unit
- *   state          "state", "version", and "error" while it waits for an outage to end
+ *   state          "state", "version", and "error" while it waits for an outage to end; under
+ *                  --once, a task that has caught up and committed is FINISHED
  *   plan           "tasks": their configurations
  *   topic          "topic": one that is in use
  *   process        "pid": the runner's; always the first

@@ -21,6 +21,7 @@ struct unit *unit_new(struct link *link, json_t *order) {
     unit->connector = member_text(order, "connector");
     unit->number = (int32_t)member_integer(order, "task");
     unit->trusted = member_flag(order, "trusted");
+    unit->once = link->site.once;
     unit->services = common_services;
     unit->waker = waker_new();
     unit->paused = member_flag(order, "paused");

@@ -31,6 +31,7 @@ struct unit {
     const char *connector;
     int32_t number; /* CV_NONE for the connector's instance. */
     bool trusted;
+    bool once, finished;             /* It is to make one run; and that is over. */
     struct connector_config *config; /* From unit_configure. */
     struct task_offsets *offsets;    /* From task_offsets_of. */
 

@@ -77,6 +77,8 @@ struct offsets *file_offsets_open(const char *path, cv_error *err) {
     self->base =
         (struct offsets){.get = get, .list = list, .write = write_changes, .close = close_files};
     if ((self->store = offset_store_open(path, err))) {
+        if (!path)
+            return &self->base;
         char *real = realpath(path, NULL);
         self->notes_path = cv_format("%s" NOTES_ENDING, real ? real : path);
         free(real);

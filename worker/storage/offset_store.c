@@ -111,7 +111,7 @@ struct offset_store *offset_store_open(const char *path, cv_error *err) {
     struct offset_store *store = cv_alloc(1, sizeof *store);
     store->last = &store->first;
     store->by_content = cv_cache_new(1, NULL); /* Never trimmed. */
-    if (load(store, path, err) == CV_OK)
+    if (!path || load(store, path, err) == CV_OK)
         return store;
     offset_store_close(store);
     return NULL;
@@ -188,7 +188,7 @@ cv_status offset_store_flush(struct offset_store *store, cv_error *err) {
     if (!store->dirty)
         return CV_OK;
     /* A failure can come after the rename, so the next flush writes in any case. */
-    store->dirty = write_file(store, err) != CV_OK;
+    store->dirty = store->file && write_file(store, err) != CV_OK;
     for (struct entry *entry = store->first; entry; entry = entry->next) {
         if (!entry->changed)
             continue;

@@ -12,7 +12,7 @@
 struct offset_store;
 
 /* Loads the file, if there is one. Refuses a damaged one, a place that cannot be written, and a
- * file that another worker is using. */
+ * file that another worker is using. Without a path, the store is in memory alone. */
 struct offset_store *offset_store_open(const char *path, cv_error *err);
 void offset_store_close(struct offset_store *store);
 

@@ -54,6 +54,9 @@ cv_status chain_open(struct chain *chain, struct unit *unit, cv_error *err) {
         if (status == CV_OK && step->predicate.plugin)
             status = start_choice(chain, &step->predicate, 0, &stage->predicate, err);
     }
+    chain->partitioner = (struct stage){.action = ACTION_PRODUCE, .choice = config->partitioner};
+    if (status == CV_OK && config->partitioner.plugin)
+        status = start_choice(chain, &config->partitioner, 0, &chain->partitioner.instance, err);
     return status;
 }
 
@@ -69,6 +72,7 @@ void chain_close(struct chain *chain) {
     stop_stages(chain->decoders, CV_COUNT(chain->decoders));
     stop_stages(chain->transforms, chain->transform_count);
     stop_stages(chain->encoders, CV_COUNT(chain->encoders));
+    stop_stages(&chain->partitioner, 1);
     cv_arena_free(chain->arena);
 }
 

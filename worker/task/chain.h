@@ -27,6 +27,7 @@ struct chain {
     cv_arena *arena;
     struct stage decoders[3], encoders[3], *transforms;
     size_t transform_count;
+    struct stage partitioner; /* Started here, but run by placement.c. */
 
     /* About the current batch. */
 

@@ -6,6 +6,7 @@
 #include "worker/base/waker.h"
 #include "worker/runner/services.h"
 #include "worker/task/outage.h"
+#include "worker/task/trigger.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -48,6 +49,12 @@ static void on_rebalance(rd_kafka_t *kafka, rd_kafka_resp_err_t event,
 
 static void prepare(rd_kafka_conf_t *conf) { rd_kafka_conf_set_rebalance_cb(conf, on_rebalance); }
 
+/* A partition's last offsets may hold no record, but transaction markers. */
+static void prepare_for_runs(rd_kafka_conf_t *conf) {
+    prepare(conf);
+    rd_kafka_conf_set(conf, "enable.partition.eof", "true", NULL, 0);
+}
+
 /* Otherwise a dead worker's task would be replaced long before its partitions were free. */
 static void follow_cluster_timing(const struct worker_config *worker, cv_config *defaults) {
     char text[16];
@@ -68,7 +75,8 @@ cv_status consumer_open(struct consumer *consumer, struct unit *unit, cv_error *
     int64_t records = unit_client_number(&settings, "max.poll.records", DEFAULT_POLL_RECORDS);
     consumer->poll_records = (size_t)MIN(MAX(records, 1), MOST_POLL_RECORDS);
     int64_t period = unit_client_number(&settings, "metadata.max.age.ms", DEFAULT_TOPIC_LOOK_MS);
-    consumer->client = client_open(&settings.request, prepare, consumer, err);
+    consumer->client = client_open(
+        &settings.request, trigger_of(unit).enabled ? prepare_for_runs : prepare, consumer, err);
     unit_client_free(&settings);
     if (!consumer->client)
         return err->status;
@@ -97,6 +105,8 @@ void consumer_close(struct consumer *consumer) {
         client_close(consumer->client);
     }
     subscription_close(&consumer->subscription);
+    if (consumer->latest)
+        rd_kafka_topic_partition_list_destroy(consumer->latest);
     for (size_t i = 0; i < consumer->partition_count; i++)
         partition_free(consumer->partitions[i]);
     free(consumer->partitions);
@@ -116,6 +126,14 @@ struct partition *consumer_find(struct consumer *consumer, cv_str topic, int32_t
     return cv_cache_get(consumer->by_name, key_of(consumer, topic, number));
 }
 
+static void note_end(struct consumer *consumer, const rd_kafka_message_t *message) {
+    struct partition *partition =
+        consumer_find(consumer, cv_cstr(rd_kafka_topic_name(message->rkt)), message->partition);
+    if (partition && partition->seek == CV_NONE)
+        partition->read_to = message->offset;
+    consumer->needs_steering = true;
+}
+
 static cv_status judge_error(struct consumer *consumer, const rd_kafka_message_t *message,
                              cv_error *err) {
     const char *reason = rd_kafka_message_errstr(message);
@@ -125,6 +143,9 @@ static cv_status judge_error(struct consumer *consumer, const rd_kafka_message_t
     else
         cv_fail(err, CV_ERR_RETRY, "Could not consume: %s", reason);
     switch (message->err) {
+    case RD_KAFKA_RESP_ERR__PARTITION_EOF:
+        note_end(consumer, message);
+        return CV_OK;
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
         err->status = CV_ERR_CONFIG;
@@ -210,7 +231,9 @@ static struct partition *add_partition(struct consumer *consumer, cv_str topic, 
                                     .number = number,
                                     .next = CV_NONE,
                                     .committed = CV_NONE,
-                                    .seek = CV_NONE};
+                                    .seek = CV_NONE,
+                                    .run_end = CV_NONE,
+                                    .read_to = CV_NONE};
     consumer->partitions =
         cv_realloc(consumer->partitions, consumer->partition_count + 1, sizeof(struct partition *));
     consumer->partitions[consumer->partition_count++] = partition;
@@ -315,7 +338,7 @@ void consumer_steer(struct consumer *consumer, bool pause_all) {
         lists[i] = rd_kafka_topic_partition_list_new(0);
     for (size_t i = 0; i < consumer->partition_count; i++) {
         struct partition *partition = consumer->partitions[i];
-        bool paused = pause_all || partition->pause_wanted;
+        bool paused = pause_all || partition->pause_wanted || partition->resting;
         if (partition->seek != CV_NONE)
             list_add(lists[SEEKS], partition)->offset = partition->seek;
         if (partition->paused != paused)
@@ -357,7 +380,7 @@ static rd_kafka_resp_err_t commit_and_wait(struct consumer *consumer,
     return error;
 }
 
-void consumer_commit(struct consumer *consumer, const cv_position *positions, size_t count) {
+bool consumer_commit(struct consumer *consumer, const cv_position *positions, size_t count) {
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new((int)count);
     for (size_t i = 0; i < count; i++) {
         const struct partition *partition =
@@ -375,6 +398,7 @@ void consumer_commit(struct consumer *consumer, const cv_position *positions, si
         outage_note(consumer->unit, &err);
     }
     rd_kafka_topic_partition_list_destroy(offsets);
+    return !error;
 }
 
 /* A paused partition is not fetched, so its end has to be asked for. */

@@ -16,7 +16,10 @@ struct partition {
     int64_t committed; /* By this task; or else where it began to read. */
     int64_t seek;      /* A seek that has yet to be made. */
     int64_t high;      /* The end of the partition, as last seen. */
+    int64_t run_end;   /* Where the trigger's current run ends. */
+    int64_t read_to;   /* Under a trigger, the end that was last met: it may lie beyond `next`. */
     bool pause_wanted; /* By the plugin. */
+    bool resting;      /* Until the next run. */
     bool paused;
     size_t end_slot; /* For the task: where its entry is among a batch's ends. */
     int topics_round;
@@ -36,6 +39,7 @@ struct consumer {
     cv_buffer key;
     bool all_paused, needs_steering, closing;
     int64_t lag_asked_at;
+    rd_kafka_topic_partition_list_t *latest; /* For start.from=latest; empty once it is used. */
 
     /* A rebalance that awaits an answer. */
     rd_kafka_topic_partition_list_t *change;
@@ -63,8 +67,8 @@ cv_status consumer_accept_change(struct consumer *consumer, cv_error *err);
 
 /* Makes the seeks and pauses that the partitions ask for, once `needs_steering` is set. */
 void consumer_steer(struct consumer *consumer, bool pause_all);
-/* Waits for the broker's answer for at most offset.flush.timeout.ms. A failure is only logged. */
-void consumer_commit(struct consumer *consumer, const cv_position *positions, size_t count);
+/* Waits for the broker's answer for at most offset.flush.timeout.ms. A failure is logged. */
+bool consumer_commit(struct consumer *consumer, const cv_position *positions, size_t count);
 /* Records in our partitions that have not been put. */
 int64_t consumer_lag(struct consumer *consumer);
 

@@ -6,6 +6,7 @@
 #include "worker/base/waker.h"
 #include "worker/runner/crash.h"
 #include "worker/runner/task_offsets.h"
+#include "worker/task/changes.h"
 #include "worker/task/exactly_once.h"
 #include "worker/task/outage.h"
 #include "worker/task/tolerance.h"
@@ -35,14 +36,17 @@ struct courier {
     struct load flying;
     struct exactly_once transactions;
     struct tolerance tolerance;
-    json_t *delivered; /* Offsets that are not committed yet. */
-    cv_buffer acks;    /* That the plugin may not be told yet. */
-    int64_t commit_at; /* INT64_MAX while there is nothing to commit. */
+    struct changes *changes; /* NULL unless only changes are sent. */
+    json_t *delivered;       /* Offsets that are not committed yet. */
+    cv_buffer acks;          /* That the plugin may not be told yet. */
+    int64_t commit_at;       /* INT64_MAX while there is nothing to commit. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t changed;
     struct load filling;
     bool task_waits;
+    enum backlog backlog; /* Apart from `filling`. */
+    bool task_watches;
     int64_t finish_by; /* INT64_MAX until the task stops. */
     struct courier_news news;
     cv_error failure; /* Its status is CV_OK until there is one. */
@@ -119,6 +123,8 @@ static cv_status commit(struct courier *courier, bool keep, cv_error *err) {
     courier->commit_at = INT64_MAX;
     if (exactly_once_commit(&courier->transactions, keep, courier->delivered, &hooks, err) != CV_OK)
         return err->status;
+    if (!keep)
+        changes_forget(courier->changes);
     cv_ack *acks = (cv_ack *)courier->acks.data;
     for (size_t i = 0; !keep && i < courier->acks.size / sizeof *acks; i++)
         acks[i] = (cv_ack){acks[i].token, CV_NONE, CV_NONE};
@@ -147,7 +153,9 @@ static cv_status deliver(struct courier *courier, cv_error *err) {
     int64_t commit_at = clock_after(commit_delay_ms(courier));
     if ((courier->transactional && load->parcel.bytes > 0 &&
          exactly_once_begin(&courier->transactions, err) != CV_OK) ||
-        producer_deliver(courier->producer, &load->parcel, &hooks, err) != CV_OK)
+        (courier->changes
+             ? changes_deliver(courier->changes, courier->producer, &load->parcel, &hooks, err)
+             : producer_deliver(courier->producer, &load->parcel, &hooks, err)) != CV_OK)
         return err->status;
     take_stock(courier, &load->parcel);
     json_object_update_new(courier->delivered, load->offsets);
@@ -162,6 +170,10 @@ static cv_status deliver(struct courier *courier, cv_error *err) {
 static bool await_work(struct courier *courier) {
     pthread_mutex_lock(&courier->lock);
     struct load *filling = &courier->filling;
+    courier->backlog = json_object_size(courier->delivered) > 0 ? BACKLOG_OFFSETS : BACKLOG_NONE;
+    if (courier->task_watches)
+        waker_signal(courier->unit->waker);
+    courier->task_watches = false;
     while (courier->finish_by == INT64_MAX && !is_full(filling)) {
         int64_t due = MIN(courier->commit_at, filling->offsets ? filling->leaves_at : INT64_MAX);
         if (clock_ms() >= due)
@@ -169,6 +181,7 @@ static bool await_work(struct courier *courier) {
         clock_await(&courier->changed, &courier->lock, due);
     }
     bool goes_on = filling->offsets || courier->finish_by == INT64_MAX;
+    courier->backlog = BACKLOG_RECORDS;
     struct load empty = courier->flying;
     courier->flying = *filling;
     *filling = empty;
@@ -213,6 +226,10 @@ static void *courier_thread(void *courier) {
 }
 
 static cv_status open_producer(struct courier *courier, cv_error *err) {
+    const struct connector_config *config = courier->unit->config;
+    if (config->changed_only &&
+        !(courier->changes = changes_new((size_t)config->changed_keys, err)))
+        return err->status;
     if (courier->transactional) {
         cv_status status = exactly_once_open(&courier->transactions, courier->unit, err);
         courier->producer = courier->transactions.producer;
@@ -260,6 +277,7 @@ void courier_finish(struct courier *courier) {
 
 void courier_free(struct courier *courier) {
     producer_close(courier->producer);
+    changes_free(courier->changes);
     parcel_free(&courier->transactions.parcel);
     parcel_free(&courier->flying.parcel);
     parcel_free(&courier->filling.parcel);
@@ -277,6 +295,17 @@ bool courier_has_room(struct courier *courier) {
     bool full = courier->task_waits = is_full(&courier->filling);
     pthread_mutex_unlock(&courier->lock);
     return !full;
+}
+
+enum backlog courier_backlog(struct courier *courier) {
+    pthread_mutex_lock(&courier->lock);
+    enum backlog backlog = courier->filling.offsets ? BACKLOG_RECORDS : courier->backlog;
+    courier->task_watches = backlog != BACKLOG_NONE;
+    courier->filling.leaves_at = 0;
+    if (courier->filling.offsets)
+        pthread_cond_signal(&courier->changed);
+    pthread_mutex_unlock(&courier->lock);
+    return backlog;
 }
 
 struct parcel *courier_begin_adding(struct courier *courier) {

@@ -29,6 +29,11 @@ void courier_end_adding(struct courier *courier, json_t *offsets, enum cvh_endin
 /* Commits as soon as what has been added is delivered, unless that is for the plugin to say. */
 void courier_request_commit(struct courier *courier);
 
+/* What the courier has yet to deliver or to commit. Asking ends any linger, and has the unit's
+ * waker signalled when the answer may have changed. */
+enum backlog { BACKLOG_NONE, BACKLOG_OFFSETS, BACKLOG_RECORDS };
+enum backlog courier_backlog(struct courier *courier);
+
 /* What the plugin has yet to be told. The unit's waker is signalled when there is some. */
 struct courier_news {
     cv_buffer acks;    /* Of cv_ack. Free it. */

@@ -3,6 +3,7 @@
 
 #include "worker/runner/services.h"
 #include "worker/task/outage.h"
+#include "worker/task/placement.h"
 #include <inttypes.h>
 
 #define CREATE_TIMEOUT_MS 3000
@@ -187,13 +188,15 @@ cv_status dispatch_batch(struct dispatch *dispatch, struct chain *chain, cv_batc
         if (batch->records[i]->fate == CVH_LIVE)
             check_record(batch->records[i], most_bytes);
     chain_blame(chain, batch, &producing);
-    /* A plugin may count on a poll's records being committed together. */
-    if (chain->end < batch->record_count && worker_is_exactly_once(dispatch->unit->worker))
-        return CV_OK;
 
     struct destination **destinations =
         cv_arena_zero(batch->arena, chain->end, sizeof(struct destination *));
     cv_status status = route(dispatch, chain, batch, destinations, err);
+    if (status == CV_OK && chain->partitioner.instance)
+        status = place_batch(chain, dispatch->producer, batch, destinations, err);
+    /* A plugin may count on a poll's records being committed together. */
+    if (chain->end < batch->record_count && worker_is_exactly_once(dispatch->unit->worker))
+        return status;
     for (struct slice slice = {0};
          status == CV_OK && !slice.is_last && (slice.end == 0 || await_room(dispatch));) {
         slice = next_slice(dispatch, chain, batch, slice.end);

@@ -1,7 +1,9 @@
 /* producer.c - rounds of produce calls, and what their failures mean. */
 #include "worker/task/producer.h"
 
+#include "worker/base/clock.h"
 #include "worker/runner/services.h"
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -10,6 +12,8 @@
 /* librdkafka's own linger, which must not run out while a round is being handed over. */
 #define HAND_OVER_MS 500
 #define FLUSH_SLICE_MS 100
+#define COUNT_TIMEOUT_MS 3000
+#define RECOUNT_MS 30000
 /* What a request takes besides its records. */
 #define BATCH_OVERHEAD 512
 
@@ -20,6 +24,8 @@ struct destination {
     bool proven;    /* A record has arrived, so its partitions are known. */
     uint64_t round; /* The last that it was part of. */
     int topics_round;
+    int32_t partition_count; /* These two belong to the thread that adds topics. */
+    int64_t recount_at;
 };
 
 struct producer {
@@ -142,6 +148,43 @@ struct destination *producer_add_topic(struct producer *producer, const char *to
     return destination;
 }
 
+static rd_kafka_resp_err_t ask_partition_count(struct producer *producer,
+                                               struct destination *destination, int timeout_ms) {
+    const rd_kafka_metadata_t *metadata;
+    rd_kafka_resp_err_t error =
+        rd_kafka_metadata(producer->client->kafka, 0, destination->handle, &metadata, timeout_ms);
+    if (error)
+        return error;
+    error = metadata->topic_cnt == 1 ? metadata->topics->err : RD_KAFKA_RESP_ERR__BAD_MSG;
+    if (!error && metadata->topics->partition_cnt > 0)
+        destination->partition_count = metadata->topics->partition_cnt;
+    rd_kafka_metadata_destroy(metadata);
+    return error;
+}
+
+cv_status producer_count_partitions(struct producer *producer, struct destination *destination,
+                                    int32_t *count, cv_error *err) {
+    rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
+    for (int64_t now = clock_ms(), deadline = now + COUNT_TIMEOUT_MS;
+         now >= destination->recount_at && now < deadline; now = clock_ms()) {
+        error = ask_partition_count(producer, destination, (int)(deadline - now));
+        if (destination->partition_count > 0)
+            destination->recount_at = clock_after(RECOUNT_MS);
+        else /* A topic that was just created takes a moment to show. */
+            poll(NULL, 0, FLUSH_SLICE_MS);
+    }
+    if ((*count = destination->partition_count) > 0)
+        return CV_OK;
+    if (client_trouble(producer->client, err) == CV_OK) {
+        cv_fail(err,
+                error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ? CV_ERR_CONFIG
+                                                                      : CV_ERR_RETRY,
+                "%s", rd_kafka_err2str(error));
+        cv_hint(err, "Check that the topic exists, and that the producer's user may write to it.");
+    }
+    return cv_wrap(err, "Could not count the partitions of topic %s", destination->name);
+}
+
 /* The value is not copied: the parcel outlives the request. */
 static rd_kafka_resp_err_t produce(struct producer *producer, struct letter *letter) {
     rd_kafka_headers_t *headers =
@@ -201,6 +244,8 @@ static cv_status await_reports(struct producer *producer, const struct delivery_
                                cv_error *err) {
     while (rd_kafka_flush(producer->client->kafka, FLUSH_SLICE_MS) != RD_KAFKA_RESP_ERR_NO_ERROR) {
         cv_status trouble = client_trouble(producer->client, err);
+        if (trouble == CV_OK && producer->unit->once) /* So that a run does not wait for ever. */
+            trouble = cv_fail(err, CV_ERR_RETRY, "Kafka has yet to acknowledge some records");
         if (trouble == CV_ERR_RETRY)
             unit_note_error(producer->unit, err);
         else if (trouble != CV_OK)

@@ -46,6 +46,9 @@ enum topic_use {
 struct destination *producer_find_topic(struct producer *producer, cv_str topic);
 struct destination *producer_add_topic(struct producer *producer, const char *topic,
                                        enum topic_use use, cv_error *err);
+/* For that thread too. The count is at most half a minute old, unless the brokers are down. */
+cv_status producer_count_partitions(struct producer *producer, struct destination *destination,
+                                    int32_t *count, cv_error *err);
 
 /* Blocks until every letter is settled. After a failure the producer can only be closed. */
 cv_status producer_deliver(struct producer *producer, struct parcel *parcel,

@@ -4,10 +4,11 @@
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
-#include "worker/task/consumer.h"
+#include "worker/task/bounds.h"
 #include "worker/task/dead_letters.h"
 #include "worker/task/outage.h"
 #include "worker/task/tolerance.h"
+#include "worker/task/trigger.h"
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -36,6 +37,10 @@ struct sink_task {
     int64_t refusals; /* How often in a row put has asked for the same batch again. */
 
     int64_t commit_at, call_at, look_around_at;
+    bool commit_refused;
+
+    struct trigger trigger;
+    int64_t drains, drain_at; /* Tries to end the current run. */
 };
 
 static const struct stage putting = {.action = ACTION_PUT};
@@ -103,6 +108,7 @@ static void take_seeks(struct sink_task *self) {
         struct partition *partition = consumer->partitions[i];
         if (partition->seek != CV_NONE) {
             partition->next = partition->committed = partition->seek;
+            partition->read_to = CV_NONE;
             disown(self, partition);
         }
     }
@@ -250,13 +256,14 @@ static cv_status flush_and_commit(struct sink_task *self, struct partition *cons
     if (known > 0 && self->sink->flush)
         status = self->sink->flush(self->task->state, self->task, positions, known, err);
     if (status == CV_OK)
-        consumer_commit(&self->consumer, positions, known);
+        self->commit_refused = !consumer_commit(&self->consumer, positions, known);
     else /* So that no later flush, which might succeed, commits what this one lost. */
         rewind_to_commits(self);
     free(positions);
-    if (status == CV_ERR_RETRY)
-        outage_note(self->unit, err);
-    return status == CV_ERR_RETRY ? CV_OK : status;
+    if (status != CV_ERR_RETRY || self->unit->once) /* A single run counts its restarts. */
+        return status;
+    outage_note(self->unit, err);
+    return CV_OK;
 }
 
 static cv_status open_partitions(struct sink_task *self, struct partition *const *partitions,
@@ -297,8 +304,10 @@ static cv_status rebalance(struct sink_task *self, cv_error *err) {
                             : "Gave up",
            count);
     cv_status status = consumer->gains
-                           ? open_partitions(self, changing, count, err)
+                           ? bounds_commit_starts(consumer, err)
                            : close_partitions(self, changing, count, consumer->lost, err);
+    if (status == CV_OK && consumer->gains)
+        status = open_partitions(self, changing, count, err);
     free(changing);
     cv_error later;
     cv_status accepted = consumer_accept_change(consumer, status == CV_OK ? err : &later);
@@ -315,6 +324,45 @@ static cv_status look_around(struct sink_task *self, cv_error *err) {
     return trouble == CV_ERR_RETRY ? CV_OK : trouble;
 }
 
+/* What an interval's run leaves uncommitted goes with a later commit. A single run has none. */
+static cv_status end_run(struct sink_task *self, cv_error *err) {
+    struct consumer *consumer = &self->consumer;
+    self->task->draining = true;
+    cv_status status = flush_and_commit(self, consumer->partitions, consumer->partition_count, err);
+    self->task->draining = false;
+    take_seeks(self);
+    if (status != CV_OK)
+        return status;
+    if (bounds_reached(consumer) && (!self->unit->once || bounds_committed(consumer))) {
+        trigger_end(&self->trigger);
+        self->drains = 0;
+        return CV_OK;
+    }
+    self->drain_at = clock_after(clock_backoff(++self->drains, STEER_AGAIN_MS, IDLE_MS));
+    if (!self->commit_refused && !bounds_committed(consumer)) {
+        cv_fail(err, CV_ERR_RETRY, "%s holds records back", self->sink->plugin.name);
+        cv_hint(err, "Its flush must write them out when cv_task_is_draining.");
+        outage_note(self->unit, err);
+    }
+    return CV_OK;
+}
+
+/* Partitions that a rebalance brings get a run at once. */
+static cv_status follow_trigger(struct sink_task *self, cv_error *err) {
+    if (trigger_begins(&self->trigger))
+        bounds_forget_ends(&self->consumer);
+    cv_status status = bounds_find_ends(&self->consumer, &self->trigger.running, err);
+    if (status == CV_ERR_RETRY)
+        outage_note(self->unit, err);
+    else if (status != CV_OK)
+        return status;
+    if (!bounds_reached(&self->consumer)) {
+        self->trigger.running = true;
+        return CV_OK;
+    }
+    return self->trigger.running && clock_ms() >= self->drain_at ? end_run(self, err) : CV_OK;
+}
+
 static cv_status keep_house(struct sink_task *self, cv_error *err) {
     struct unit *unit = self->unit;
     struct consumer *consumer = &self->consumer;
@@ -328,6 +376,8 @@ static cv_status keep_house(struct sink_task *self, cv_error *err) {
             clock_after(MAX(unit->worker->offset_flush_interval_ms, SHORTEST_INTERVAL_MS));
     }
     take_seeks(self);
+    if (status == CV_OK && self->trigger.enabled && !paused && self->refusals == 0)
+        status = follow_trigger(self, err);
     consumer_steer(consumer, paused || self->refusals > 0);
     unit_report_state(unit, paused ? "PAUSED" : "RUNNING", NULL);
     if (status == CV_OK && now >= self->look_around_at)
@@ -340,6 +390,9 @@ static void wait_for_work(struct sink_task *self) {
     int64_t until = MIN(self->commit_at, consumer->subscription.look_at);
     if (!self->unit->paused)
         until = MIN(until, self->call_at);
+    if (self->trigger.enabled && !self->trigger.running && !self->unit->paused &&
+        self->refusals == 0)
+        until = MIN(until, self->trigger.next_at);
     if (unit_wait(self->unit, consumer->ready,
                   clock_left(until, consumer->needs_steering ? STEER_AGAIN_MS : IDLE_MS)))
         waker_clear(consumer->ready);
@@ -350,6 +403,8 @@ static cv_status run(struct sink_task *self, cv_error *err) {
     while (status == CV_OK && !self->unit->stopping) {
         bool idle = true;
         status = keep_house(self, err);
+        if (self->unit->finished)
+            break;
         if (status == CV_OK)
             status =
                 self->refusals > 0 ? poll_while_holding(self, err) : poll_and_put(self, &idle, err);
@@ -367,7 +422,8 @@ static cv_status start(struct sink_task *self, cv_error *err) {
         return cv_fail(err, CV_ERR_FATAL, "sink %s has no put callback", self->sink->plugin.name);
     if (chain_open(&self->chain, unit, err) != CV_OK ||
         dead_letters_open(&self->dead_letters, unit, err) != CV_OK ||
-        consumer_open(&self->consumer, unit, err) != CV_OK)
+        consumer_open(&self->consumer, unit, err) != CV_OK ||
+        bounds_open(&self->consumer, err) != CV_OK)
         return err->status;
     self->messages = cv_alloc(self->consumer.poll_records, sizeof(rd_kafka_message_t *));
     self->owners = cv_alloc(self->consumer.poll_records, sizeof(struct partition *));
@@ -382,6 +438,7 @@ cv_status sink_task_run(struct unit *unit, cv_error *err) {
         .batch = cvh_batch_new(SIZE_MAX, SIZE_MAX),
         .commit_at = clock_after(unit->worker->offset_flush_interval_ms),
         .call_at = INT64_MAX,
+        .trigger = trigger_of(unit),
     };
     unit->owner = &self;
     unit->services.seek = serve_seek;

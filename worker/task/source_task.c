@@ -5,6 +5,7 @@
 #include "worker/base/log.h"
 #include "worker/task/dispatch.h"
 #include "worker/task/outage.h"
+#include "worker/task/pace.h"
 #include "worker/task/tolerance.h"
 
 /* Small enough for a batch to stay in the processor's cache from poll to parcel. */
@@ -20,6 +21,7 @@ struct source_task {
     struct chain chain;
     struct dispatch dispatch;
     struct tolerance tolerance;
+    struct pace pace;
     int64_t empty_polls, outages; /* In a row. */
 };
 
@@ -69,6 +71,10 @@ static cv_status send_batch(struct source_task *self, cv_error *err) {
 static cv_status pump(struct source_task *self, cv_error *err) {
     struct unit *unit = self->unit;
     cv_batch *batch = self->batch;
+    bool may_poll;
+    cv_status paced = pace_may_poll(&self->pace, &may_poll, err);
+    if (!may_poll)
+        return paced;
     unit->waited = false;
     cv_status polled = self->source->poll(self->task->state, self->task, batch, err);
     if (polled == CV_ERR_RETRY && !unit->interrupted)
@@ -82,6 +88,7 @@ static cv_status pump(struct source_task *self, cv_error *err) {
         if ((sent = send_batch(self, &send_err)) != CV_OK)
             *err = send_err;
     }
+    pace_note_poll(&self->pace, batch, polled);
     cvh_batch_reset(batch);
     if (sent != CV_OK || (polled != CV_OK && (polled != CV_ERR_RETRY || self->task->gave_up)))
         return sent != CV_OK ? sent : polled;
@@ -98,7 +105,9 @@ static cv_status pump(struct source_task *self, cv_error *err) {
 static cv_status run(struct source_task *self, cv_error *err) {
     struct unit *unit = self->unit;
     cv_status status = CV_OK;
-    for (bool was_paused = false; status == CV_OK && !unit->stopping;) {
+    self->pace = (struct pace){
+        .trigger = trigger_of(unit), .courier = self->dispatch.courier, .task = self->task};
+    for (bool was_paused = false; status == CV_OK && !unit->stopping && !unit->finished;) {
         bool paused = unit->paused;
         unit_report_state(unit, paused ? "PAUSED" : "RUNNING", NULL);
         if (atomic_exchange(&unit->requested, false) || (paused && !was_paused))

@@ -3,6 +3,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
+#include "worker/kafka/client.h"
 #include <sys/param.h>
 
 #define METADATA_TIMEOUT_MS 1500
@@ -31,6 +32,7 @@ cv_status subscription_open(struct subscription *subscription, struct unit *unit
                                           .period_ms = MAX(period_ms, FIRST_LOOK_MS)};
     const struct connector_config *config = unit->config;
     if (config->topics_regex.size > 0) {
+        subscription->look_at = unit->once ? INT64_MAX : 0;
         subscription->pattern = cv_regex_new(config->topics_regex, err);
         return subscription->pattern ? CV_OK : cv_wrap(err, "topics.regex");
     }
@@ -43,7 +45,7 @@ cv_status subscription_open(struct subscription *subscription, struct unit *unit
         json_object_set_new(subscription->topics, config->topics.items[i].data, json_null());
     }
     subscription->look_at = INT64_MAX;
-    return subscribe(subscription, err);
+    return unit->once ? CV_OK : subscribe(subscription, err);
 }
 
 void subscription_close(struct subscription *subscription) {
@@ -52,7 +54,7 @@ void subscription_close(struct subscription *subscription) {
 }
 
 void subscription_misses_topic(struct subscription *subscription) {
-    if (subscription->look_at == INT64_MAX) {
+    if (subscription->look_at == INT64_MAX && !subscription->unit->once) {
         subscription->looks = 0;
         subscription->look_at = clock_after(FIRST_LOOK_MS);
     }
@@ -75,6 +77,49 @@ static cv_status find_wanted(struct subscription *subscription, const rd_kafka_m
             json_object_set_new(found, topic, json_null());
     }
     return CV_OK;
+}
+
+static cv_status expect_all(const struct subscription *subscription, const json_t *found,
+                            cv_error *err) {
+    const char *topic;
+    json_t *unused;
+    json_object_foreach(subscription->topics, topic, unused) {
+        if (json_object_get(found, topic))
+            continue;
+        cv_fail(err, CV_ERR_CONFIG, "Topic %s does not exist, or the consumer may not see it",
+                topic);
+        return cv_hint(err, "Create it, or correct topics.");
+    }
+    return CV_OK;
+}
+
+cv_status subscription_list(struct subscription *subscription, int timeout_ms,
+                            rd_kafka_topic_partition_list_t *partitions, cv_error *err) {
+    const rd_kafka_metadata_t *metadata;
+    rd_kafka_resp_err_t error =
+        rd_kafka_metadata(subscription->kafka, 1, NULL, &metadata, timeout_ms);
+    if (error) {
+        if (client_trouble(rd_kafka_opaque(subscription->kafka), err) == CV_OK)
+            cv_fail(err, CV_ERR_RETRY, "%s", rd_kafka_err2str(error));
+        return cv_wrap(err, "Could not list topics");
+    }
+    json_t *found = json_object();
+    cv_status status = find_wanted(subscription, metadata, found, err);
+    for (int i = 0; i < metadata->topic_cnt && status == CV_OK; i++) {
+        const rd_kafka_metadata_topic_t *topic = &metadata->topics[i];
+        if (!json_object_get(found, topic->topic))
+            continue;
+        if (topic->err)
+            status = cv_fail(err, CV_ERR_RETRY, "Could not list the partitions of topic %s: %s",
+                             topic->topic, rd_kafka_err2str(topic->err));
+        for (int number = 0; number < topic->partition_cnt; number++)
+            rd_kafka_topic_partition_list_add(partitions, topic->topic, number);
+    }
+    if (status == CV_OK && subscription->unit->once)
+        status = expect_all(subscription, found, err);
+    rd_kafka_metadata_destroy(metadata);
+    json_decref(found);
+    return status;
 }
 
 /* Listing every topic also makes librdkafka join again when a missing one has appeared. */

@@ -18,12 +18,15 @@ struct subscription {
     int64_t period_ms, looks, look_at;
 };
 
-/* Close it even if this fails. */
+/* Close it even if this fails. Under --once it subscribes to nothing. */
 cv_status subscription_open(struct subscription *subscription, struct unit *unit, rd_kafka_t *kafka,
                             int64_t period_ms, cv_error *err);
 void subscription_close(struct subscription *subscription);
 /* Call it at `look_at`, or more often. */
 cv_status subscription_tend(struct subscription *subscription, cv_error *err);
+/* Adds the partitions of every wanted topic. Under --once, a topic that is missing is an error. */
+cv_status subscription_list(struct subscription *subscription, int timeout_ms,
+                            rd_kafka_topic_partition_list_t *partitions, cv_error *err);
 /* The consumer could not find a topic, so look out for it. */
 void subscription_misses_topic(struct subscription *subscription);
 

@@ -63,6 +63,8 @@ CV_API cv_position cv_record_origin(const cv_record *record);
 CV_API void cv_record_set_topic(cv_record *record, cv_str topic);
 CV_API void cv_record_set_partition(cv_record *record, int32_t partition);
 CV_API void cv_record_set_timestamp(cv_record *record, int64_t milliseconds);
+/* For a source that reads Kafka. Transforms see it; it is not sent on. */
+CV_API void cv_record_set_timestamp_type(cv_record *record, int32_t type);
 CV_API void cv_record_set_key(cv_record *record, const cv_schema *schema, cv_value value);
 CV_API void cv_record_set_value(cv_record *record, const cv_schema *schema, cv_value value);
 /* Returns the new header, whose bytes a key or value converter must set itself. */

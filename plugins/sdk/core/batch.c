@@ -113,6 +113,10 @@ void cv_record_set_partition(cv_record *record, int32_t partition) {
     record->partition = partition;
 }
 
+void cv_record_set_timestamp_type(cv_record *record, int32_t type) {
+    record->timestamp_type = (uint8_t)type;
+}
+
 void cv_record_set_timestamp(cv_record *record, int64_t milliseconds) {
     record->timestamp = milliseconds;
 }

@@ -205,7 +205,11 @@ static void add_record(cv_reader *self, struct stream *stream, const rd_kafka_me
         cv_record_set_raw(record, origin, key, value);
     }
     cv_record_set_partition(record, stream->feed.to_partition);
-    cv_record_set_timestamp(record, rd_kafka_message_timestamp(message, NULL));
+    rd_kafka_timestamp_type_t type;
+    cv_record_set_timestamp(record, rd_kafka_message_timestamp(message, &type));
+    if (type != RD_KAFKA_TIMESTAMP_NOT_AVAILABLE)
+        cv_record_set_timestamp_type(
+            record, type == RD_KAFKA_TIMESTAMP_CREATE_TIME ? CV_CREATE_TIME : CV_LOG_APPEND_TIME);
     cv_record_set_offset(record, stream->feed.name, offset_of(self, stream, batch));
     cv_record_set_token(record, (uint64_t)message->offset << FEED_BITS | stream->number);
     add_headers(self, message, record);

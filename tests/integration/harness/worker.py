@@ -97,11 +97,7 @@ class Worker(Process):
 
         Waits until the worker is healthy, not until its connectors run: see wait_running.
         """
-        files = [worker_file or write_properties(self.folder / "worker.properties", self.settings)]
-        for number, connector in enumerate(connectors):
-            path = self.folder / f"connector-{number}.properties"
-            is_file = isinstance(connector, str | Path)
-            files.append(connector if is_file else write_properties(path, connector))
+        files = self._files(connectors, worker_file)
         self.spawn([JAVA_KAFKA if self.java else CULVERT, self.mode, *files], self.env, **options)
         if wait:
             self.wait_for(self.healthy, "a healthy worker")
@@ -112,6 +108,23 @@ class Worker(Process):
         super().close()
         report = re.search(r"(ERROR|WARNING): \w+Sanitizer|runtime error: ", self.log)
         assert not report, self.log[report.start() :][:8000]
+
+    def _files(self, connectors, worker_file=None):
+        files = [worker_file or write_properties(self.folder / "worker.properties", self.settings)]
+        for number, connector in enumerate(connectors):
+            path = self.folder / f"connector-{number}.properties"
+            is_file = isinstance(connector, str | Path)
+            files.append(connector if is_file else write_properties(path, connector))
+        return files
+
+    def start_once(self, *connectors, **options):
+        """As `start`, with --once."""
+        command = [CULVERT, "standalone", "--once", *self._files(connectors)]
+        return self.spawn(command, self.env, **options)
+
+    def once(self, *connectors, **options):
+        """Runs the connectors with --once, and returns the exit status."""
+        return self.start_once(*connectors, **options).wait_exit()
 
     def healthy(self):
         try:

@@ -6,6 +6,7 @@ TEST_PROGRAMS += $(BUILD)/test/plugins/$(1)/$(1).so
 endef
 $(eval $(call test_plugin,trouble,$(wildcard tests/integration/plugins/trouble*.c)))
 $(eval $(call test_plugin,unloadable,tests/integration/plugins/unloadable.c))
+$(eval $(call test_plugin,example,plugins/examples/example.c))
 
 $(BUILD)/test/java/IdleSource.class: tests/integration/plugins/IdleSource.java
 	$(call quiet,JAVAC,$<) javac -proc:none -cp "$$(scripts/java-kafka/java-kafka classpath)" -d $(@D) $<

@@ -19,6 +19,7 @@ static const cv_setting settings[] = {
     {CV_BIND("transaction", struct source, transaction), .fallback = "0",
      .doc = "Records in each."},
     {CV_BIND("aborted", struct source, aborted), .fallback = "-1", .doc = "Which of them."},
+    {.name = "journal.polls", .doc = "Set it to list the polls that give records too."},
     TROUBLE_SETTINGS,
 };
 
@@ -40,6 +41,8 @@ static cv_status poll_records(void *state, cv_task *task, cv_batch *batch, cv_er
     cv_arena *arena = cv_batch_arena(batch);
     if (self->next == self->count)
         return trouble_at(task, "poll", err);
+    if (cv_config_get(cv_task_config(task), "journal.polls"))
+        trouble_journal(task, "polled %" PRId64, self->next);
     if (self->pause_ms > 0)
         cv_task_wait(task, -1, (int)self->pause_ms);
     for (int64_t i = 0; i < self->per_poll && self->next < self->count && !cv_batch_is_full(batch);

@@ -69,7 +69,7 @@ CV_TEST(what_would_change_the_data_is_refused_by_name, t) {
         {CV_PRODUCER, "producer.interceptor.classes=io.confluent.monitoring.clients.interceptor.MonitoringProducerInterceptor", NULL, "acks=all"},
         {CV_PRODUCER, "", "value.serializer=a.StringSerializer", "!producer.override.value.serializer is not supported"},
         {CV_PRODUCER, "", "value.serializer=a.ByteArraySerializer", "acks=all"},
-        {CV_PRODUCER, "", "partitioner.class=com.example.DefaultPartitioner", "!producer.override.partitioner.class is not supported"},
+        {CV_PRODUCER, "producer.partitioner.class=com.example.DefaultPartitioner", "", "!producer.partitioner.class is not supported"},
         {CV_PRODUCER, "", "transactional.id=x", "!producer.override.transactional.id"},
         {CV_CONSUMER, "", "auto.offset.reset=by_duration:PT1H", "!consumer.override.auto.offset.reset"},
     };
