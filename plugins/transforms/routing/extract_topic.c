@@ -157,7 +157,9 @@ static cv_status name_topic(struct extract_topic *self, cv_record *record, cv_va
         return CV_OK;
     }
     const cv_str *topic = cv_cache_get(self->topics, name);
-    if (!topic && !(topic = admit_topic(self, name, err)))
+    if (!topic)
+        topic = admit_topic(self, name, err);
+    if (!topic)
         return explain(self, err);
     cv_record_set_topic(record, *topic);
     return CV_OK;

@@ -67,7 +67,9 @@ static const cv_schema *compile(struct insert_metadata *self, const cv_schema *v
             name_is_taken(self, part, err);
             return NULL;
         }
-        if (part <= PART_VALUE && !(schema = nullable_schema(step, schema, err)))
+        if (part <= PART_VALUE)
+            schema = nullable_schema(step, schema, err);
+        if (!schema)
             return NULL;
         fields[draft.field_count++] = (cv_field){self->fields[part], schema};
     }
@@ -83,7 +85,8 @@ static cv_status make_struct(struct insert_metadata *self, cv_record *record, cv
     const uint64_t ids[] = {value.schema->id, parts[0].schema ? parts[0].schema->id : UINT64_MAX};
     const cv_schema *schema = cv_cache_get(step->text_plans, cv_str_of(ids, sizeof ids));
     if (!schema) {
-        if (!(schema = compile(self, value.schema, parts, err)))
+        schema = compile(self, value.schema, parts, err);
+        if (!schema)
             return err->status;
         step_keep_plan(step, cv_str_of(ids, sizeof ids), schema);
     }

@@ -71,7 +71,8 @@ static cv_status prepare(void *state, cv_error *err) {
         self->mark.size++;
     if (self->mode == MODE_UUID)
         self->pool = cv_arena_alloc(step->arena, POOL_BYTES);
-    if (!(self->paths = path_parse_list(step, "fields", self->fields, err)))
+    self->paths = path_parse_list(step, "fields", self->fields, err);
+    if (!self->paths)
         return err->status;
     if (self->mode == MODE_MD5 || self->mode == MODE_SHA256)
         return open_digest(self, self->mode == MODE_MD5 ? "MD5" : "SHA256", err);
@@ -118,8 +119,9 @@ static const void *compile(void *state, const cv_schema *schema, cv_error *err) 
 }
 
 static cv_status join_fields(struct set_key *self, const cv_datum *datum, cv_error *err) {
-    const struct route *routes = NULL;
-    if (datum->schema && !(routes = step_plan(&self->step, datum->schema, compile, err)))
+    const struct route *routes =
+        datum->schema ? step_plan(&self->step, datum->schema, compile, err) : NULL;
+    if (datum->schema && !routes)
         return err->status;
     step_text(&self->step);
     for (size_t i = 0; i < self->fields.count; i++) {

@@ -113,7 +113,7 @@ const struct place *columns_locate(struct engine *engine, const cv_record *recor
 
 static struct cell descend(const struct place *place, cv_list names, size_t first, cv_datum datum) {
     for (size_t i = first; i < names.count && datum.value.type != CV_NULL; i++) {
-        if (datum.value.type == CV_STRUCT) {
+        if (datum.schema && datum.value.type == CV_STRUCT) {
             datum.value = datum.value.as.items[place->turns[i]];
             datum.schema = datum.schema->fields[place->turns[i]].schema;
             continue;

@@ -61,10 +61,11 @@ static const cv_schema *schema_of_cast(struct step *step, struct cast cast,
 static cv_status add_item(struct engine *engine, struct output *output, const struct place *places,
                           const struct item *item, bool tried, cv_error *err) {
     const cv_schema *schema = item->kind == ITEM_COLUMN ? places[item->index].schema : NULL;
-    if (item->kind == ITEM_CAST &&
-        !(schema = schema_of_cast(engine->metadata->step,
-                                  QUERY_ARRAY(engine->query, casts, struct cast)[item->index],
-                                  places, err)))
+    if (item->kind == ITEM_CAST)
+        schema = schema_of_cast(engine->metadata->step,
+                                QUERY_ARRAY(engine->query, casts, struct cast)[item->index], places,
+                                err);
+    if (item->kind == ITEM_CAST && !schema)
         return err->status;
     cv_type type = tried ? datum_of(engine, item).value.type : CV_NULL;
     size_t at = output->draft.field_count++;
@@ -151,7 +152,9 @@ cv_status output_struct(struct engine *engine, struct output *output, cv_record 
         if (slot->varies && reconcile(engine, output, &output->fields[i], &items[i], err) != CV_OK)
             return err->status;
     }
-    if (!output->schema && !(output->schema = step_intern(step, &output->draft, err)))
+    if (!output->schema)
+        output->schema = step_intern(step, &output->draft, err);
+    if (!output->schema)
         return err->status;
     cv_record_set_value(record, output->schema, cv_container(CV_STRUCT, items, count));
     return CV_OK;

@@ -51,10 +51,14 @@ static const struct plan *find_plan(struct select *self, const cv_record *record
     if (plan)
         return plan;
     plan = cv_arena_zero(step->plan_arena, 1, sizeof *plan);
-    if (!(plan->places = columns_locate(self->engine, record, err)) ||
-        (value && self->reshapes &&
-         !(plan->output = output_plan(self->engine, plan->places, value, err))))
+    plan->places = columns_locate(self->engine, record, err);
+    if (!plan->places)
         return NULL;
+    if (value && self->reshapes) {
+        plan->output = output_plan(self->engine, plan->places, value, err);
+        if (!plan->output)
+            return NULL;
+    }
     step_keep_plan(step, cv_str_of(ids, sizeof ids), plan);
     return plan;
 }

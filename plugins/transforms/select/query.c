@@ -188,7 +188,8 @@ static bool write_tokens(struct writer *writer, const struct token *token,
         if (!check_token(writer, token))
             return false;
         if (is_cast(token)) {
-            if (!(token = write_cast(writer, token)))
+            token = write_cast(writer, token);
+            if (!token)
                 return false;
         } else if (token->kind == TOKEN_COLUMN) {
             write_column(writer, token);
@@ -229,7 +230,8 @@ static cv_status read_item(struct query *query, cv_arena *arena, const struct to
     bool named = end - first > 2 && token_is(end - 2, "AS ") && end[-1].names.count == 1;
     const struct token *last = named ? end - 3 : end - 1;
     *item = (struct item){.kind = ITEM_COMPUTED, .index = QUERY_COUNT(query, casts, struct cast)};
-    if (!(item->sql = rewrite(query, arena, first, last + 1, false, err)).data)
+    item->sql = rewrite(query, arena, first, last + 1, false, err);
+    if (!item->sql.data)
         return err->status;
     if (first == last && first->kind == TOKEN_COLUMN) {
         item->kind = ITEM_COLUMN;
@@ -296,8 +298,9 @@ cv_status query_read_select(struct query *query, cv_arena *arena, cv_str sql, cv
 cv_status query_read_where(struct query *query, cv_arena *arena, cv_str sql, cv_error *err) {
     size_t count;
     const struct token *first = tokens_read(arena, sql, &count, err);
-    if (!first || (count > 0 &&
-                   !(query->filter = rewrite(query, arena, first, first + count, true, err)).data))
+    if (!first)
         return err->status;
-    return CV_OK;
+    if (count > 0)
+        query->filter = rewrite(query, arena, first, first + count, true, err);
+    return count == 0 || query->filter.data ? CV_OK : err->status;
 }

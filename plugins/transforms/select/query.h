@@ -62,7 +62,7 @@ struct query {
     cv_str filter;     /* Null when there is none. */
 };
 
-#define QUERY_ARRAY(query, array, type) ((type *)(void *)(query)->array.data)
+#define QUERY_ARRAY(query, array, type) ((type *)(query)->array.data)
 #define QUERY_COUNT(query, array, type) ((query)->array.size / sizeof(type))
 
 /* Call them in this order. Errors are CONFIG. */
