@@ -81,6 +81,21 @@ def test_a_connector_commits_and_aborts_its_own_transactions(cluster, create, br
     assert positions(cluster, name) == [12]
 
 
+def test_a_value_in_an_aborted_transaction_does_not_count_as_sent(cluster, create, broker, topic):
+    settings = {"transaction.boundary": "connector", "count": 12, "transaction": 4, "aborted": 0}
+    all_alike = {
+        "transforms": "key,value",
+        "transforms.key.type": "culvert.transforms.SetKey",
+        "transforms.key.mode": "constant",
+        "transforms.key.constant": "k",
+        "transforms.value.type": "culvert.transforms.Select",
+        "transforms.value.select": "1 AS one",
+    }
+    name = create(trouble_source(topic, settings | all_alike | {"send.changed.only": "true"}))
+    wait_equal(lambda: positions(cluster, name), [12])
+    assert broker.values(topic, 1) == [b"Struct{one=1}"]
+
+
 @pytest.mark.parametrize(
     "asked", [{"exactly.once.support": "required"}, {"transaction.boundary": "connector"}]
 )

@@ -227,8 +227,9 @@ static void *courier_thread(void *courier) {
 
 static cv_status open_producer(struct courier *courier, cv_error *err) {
     const struct connector_config *config = courier->unit->config;
-    if (config->changed_only &&
-        !(courier->changes = changes_new((size_t)config->changed_keys, err)))
+    if (config->changed_only)
+        courier->changes = changes_new((size_t)config->changed_keys, err);
+    if (config->changed_only && !courier->changes)
         return err->status;
     if (courier->transactional) {
         cv_status status = exactly_once_open(&courier->transactions, courier->unit, err);
