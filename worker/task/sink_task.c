@@ -150,9 +150,9 @@ static cv_status finish_batch(struct sink_task *self, cv_error *err) {
     return tolerance_judge_batch(&self->tolerance, &self->chain, batch, err);
 }
 
-/* Keeps what put has not delivered. Positions pass the delivered records that come first, so that a
- * commit in the meantime spares them a second delivery. */
-static void hold_batch(struct sink_task *self) {
+/* Takes the delivered records out of an unfinished batch. Positions pass those that come first, so
+ * that a commit spares them a second delivery. */
+static void pass_delivered(struct sink_task *self) {
     size_t delivered = 0;
     bool leading = true;
     for (size_t i = 0; i < self->chain.end; i++) {
@@ -166,7 +166,6 @@ static void hold_batch(struct sink_task *self) {
             self->owners[i]->next = self->messages[i]->offset + 1;
     }
     unit_count(self->unit, delivered, 0);
-    self->refusals++;
 }
 
 static cv_status put(struct sink_task *self, cv_error *err) {
@@ -179,18 +178,22 @@ static cv_status put(struct sink_task *self, cv_error *err) {
     chain_blame(&self->chain, self->batch, &putting);
     if (status == CV_ERR_RETRY && !self->task->gave_up) {
         outage_note(self->unit, err);
-        hold_batch(self);
+        pass_delivered(self);
+        self->refusals++;
         if (self->call_at == INT64_MAX)
             self->call_at = clock_after(outage_pause_ms(self->unit, self->refusals));
         return CV_OK;
     }
     if (status == CV_OK && self->batch->held) {
-        hold_batch(self);
+        pass_delivered(self);
+        self->refusals++;
         self->call_at = clock_ms();
         return CV_OK;
     }
     if (status == CV_OK)
         status = finish_batch(self, err);
+    else
+        pass_delivered(self);
     release_batch(self);
     return status;
 }

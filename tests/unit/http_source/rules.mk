@@ -1,0 +1,1 @@
+$(call unit_test,http_source,$(HTTP_PARSERS),culvert-http,libcrypto)
