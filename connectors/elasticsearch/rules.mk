@@ -1,0 +1,1 @@
+$(call plugin,elasticsearch,$(call sources,connectors/elasticsearch),culvert-http culvert)

@@ -1,0 +1,1 @@
+$(call unit_test,elasticsearch,connectors/elasticsearch/mapping.c)
