@@ -29,7 +29,7 @@ cv_status server_open(struct sink *self, cv_error *err) {
     for (size_t i = 0; i < set->urls.count; i++)
         if (node_parse(arena, set->urls.items[i], &self->nodes[i], err) != CV_OK)
             return err->status;
-    self->current_node = (size_t)cv_task_number(self->task) % set->urls.count;
+    self->current_node = (size_t)cv_task_number(self->task) % MAX(set->urls.count, 1);
     if (set->user.size > 0)
         self->authorization = cv_http_basic_auth(
             arena, cv_str_format(arena, "%s:%s", set->user.data, set->password.data));

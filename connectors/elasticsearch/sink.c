@@ -32,6 +32,12 @@ static bool refuse_invalid(const struct sink *self, cv_record *record, cv_error 
     return self->set.drop_invalid;
 }
 
+static cv_status write_record(struct sink *self, struct target *target, cv_record *record,
+                              cv_error *err) {
+    cv_status status = target_prepare(self, target, cv_record_value(record), err);
+    return status == CV_OK ? action_add(self, target, record, err) : status;
+}
+
 static cv_status take_tombstone(struct sink *self, struct target *target, cv_record *record,
                                 cv_error *err) {
     if (self->set.on_null == NULLS_FAIL) {
@@ -44,14 +50,12 @@ static cv_status take_tombstone(struct sink *self, struct target *target, cv_rec
         cv_record_done(record);
         return CV_OK;
     }
-    cv_status status = target_prepare(self, target, cv_record_value(record), err);
-    return status == CV_OK ? action_add(self, target, record, err) : status;
+    return write_record(self, target, record, err);
 }
 
 /* Clears `goes_on` at a record that is to stop the task. */
 static cv_status take(struct sink *self, cv_record *record, bool *goes_on, cv_error *err) {
-    const cv_datum *value = cv_record_value(record);
-    cv_type type = value->value.type;
+    cv_type type = cv_record_value(record)->value.type;
     if (type != CV_NULL && type != CV_STRUCT && type != CV_MAP) {
         cv_fail(err, CV_ERR_DATA, "its value is of type %s, but a document must be an object",
                 cv_type_name(type));
@@ -62,10 +66,8 @@ static cv_status take(struct sink *self, cv_record *record, bool *goes_on, cv_er
     }
     struct target *target;
     cv_status status = target_find(self, cv_record_topic(record), &target, err);
-    if (status == CV_OK && type == CV_NULL)
-        status = take_tombstone(self, target, record, err);
-    else if (status == CV_OK && (status = target_prepare(self, target, value, err)) == CV_OK)
-        status = action_add(self, target, record, err);
+    if (status == CV_OK)
+        status = (type == CV_NULL ? take_tombstone : write_record)(self, target, record, err);
     if (status != CV_ERR_DATA)
         return status;
     *goes_on = refuse_invalid(self, record, err);

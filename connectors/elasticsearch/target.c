@@ -83,7 +83,8 @@ static bool lists(cv_list topics, cv_str topic) {
 
 cv_status target_find(struct sink *self, cv_str topic, struct target **found, cv_error *err) {
     const struct settings *set = &self->set;
-    if ((*found = cv_cache_get(self->targets, topic)))
+    *found = cv_cache_get(self->targets, topic);
+    if (*found)
         return CV_OK;
     cv_str name = {0};
     cv_status status = choose_name(self, topic, &name, err);

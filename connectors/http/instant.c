@@ -29,7 +29,8 @@ cv_status spelling_set_pattern(struct spelling *spelling, cv_arena *arena, cv_st
                                cv_error *err) {
     for (size_t i = 0; i < CV_COUNT(spelling->formats); i++) {
         cv_str simple = simplify(arena, pattern, i == 0, &spelling->zoned[i]);
-        if (!(spelling->formats[i] = cv_date_format_new(arena, simple, err)))
+        spelling->formats[i] = cv_date_format_new(arena, simple, err);
+        if (!spelling->formats[i])
             return err->status;
     }
     return CV_OK;

@@ -106,14 +106,16 @@ static cv_status post(struct sink *self, cv_error *err) {
     bool is_fresh, is_stale;
     do {
         cv_http_linger(self->http, LINGER_MS);
-        if ((is_fresh = !login->data)) {
+        is_fresh = !login->data;
+        if (is_fresh) {
             cv_arena_reset(self->token);
             if (oauth_log_in(&set->oauth, self->http, self->token, login, err) != CV_OK)
                 return err->status;
         }
         if (cv_http_send(self->http, &request, &reply, err) != CV_OK)
             return err->status;
-        if ((is_stale = set->login == LOGIN_OAUTH && oauth_renews_on(&set->oauth, reply.status)))
+        is_stale = set->login == LOGIN_OAUTH && oauth_renews_on(&set->oauth, reply.status);
+        if (is_stale)
             *login = cv_cstr(NULL);
     } while (is_stale && !is_fresh);
     if (reply.status / 100 == 2)

@@ -3,6 +3,7 @@
 import pytest
 
 from harness import JSON_CONVERTER, Record, file_sink, read_lines, unique, wait_equal, wait_lines
+from harness.pipelines import committed
 from harness.trouble import TROUBLE_PLUGINS, trouble_sink
 
 PLAIN_JSON = {"value.converter": JSON_CONVERTER, "value.converter.schemas.enable": "false"}
@@ -30,10 +31,6 @@ def queue(topic, tolerance="all"):
 
 def context(record):
     return {k.removeprefix(CONTEXT): v.decode() for k, v in record.headers if k.startswith(CONTEXT)}
-
-
-def committed(broker, name):
-    return sum(broker.committed(f"connect-{name}").values())
 
 
 def test_a_bad_record_stops_the_task_exactly_there(worker, broker, topic, out):

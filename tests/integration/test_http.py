@@ -482,6 +482,16 @@ def test_kill_9_and_a_restart_of_the_server_lose_no_record(new_worker, new_serve
 # Both
 
 
+def test_once_moves_every_page_and_resumes(new_worker, new_server, feed, topic):
+    server, replies = new_server(), [(503, b"")]
+    server.intercept = lambda request: replies.pop() if replies else None
+    worker, connectors = new_worker(), [source(feed, topic, STRINGS), sink(server, topic)]
+    for count in (250, 260):
+        feed.items = events(0, count)
+        assert worker.once(*connectors) == 0
+        assert [item for body in bodies(server)[1:] for item in json.loads(body)] == feed.items
+
+
 def test_tls_with_a_client_certificate(new_worker, new_server, broker, topic, tmp_path):
     for command in (
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=both"

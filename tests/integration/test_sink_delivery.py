@@ -3,6 +3,7 @@
 import pytest
 
 from harness import Record, file_sink, read_lines, unique, wait_equal, wait_lines, wait_until
+from harness.pipelines import committed
 from harness.trouble import QUICK_RESTARTS, TROUBLE_PLUGINS, task_state, trouble_sink
 
 # A killed consumer holds its partitions until its session ends.
@@ -26,10 +27,6 @@ def out(tmp_path):
 
 def lines(start, end):
     return [str(number) for number in range(start, end)]
-
-
-def committed(broker, name):
-    return sum(broker.committed(f"connect-{name}").values())
 
 
 def records(worker, name):
