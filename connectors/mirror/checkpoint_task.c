@@ -29,7 +29,7 @@ struct translator {
 static void add_checkpoints(struct translator *self, cv_str group,
                             const rd_kafka_topic_partition_list_t *commits, cv_batch *batch) {
     cv_arena *arena = cv_batch_arena(batch);
-    int64_t now = wall_clock_ms();
+    int64_t now = cv_now_ms();
     for (int i = 0; i < commits->cnt; i++) {
         const rd_kafka_topic_partition_t *commit = &commits->elems[i];
         cv_str topic = cv_cstr(commit->topic);

@@ -30,7 +30,7 @@ static cv_status heart_poll(void *state, cv_task *task, cv_batch *batch, cv_erro
     cv_arena *arena = cv_batch_arena(batch);
     cv_str source = self->settings.source_alias, target = self->settings.target_alias;
     cv_str texts[] = {cv_cstr("sourceClusterAlias"), source, cv_cstr("targetClusterAlias"), target};
-    int64_t now = wall_clock_ms();
+    int64_t now = cv_now_ms();
     add_own_record(batch, cv_cstr(HEARTBEATS), source_partition(texts, CV_NONE, arena),
                    wire_heartbeat_key(source, target, arena), wire_heartbeat_value(now, arena),
                    now);

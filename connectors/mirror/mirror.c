@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 void plan_shares(cv_plan *plan, int max_tasks, const char *key, cv_str work) {
     size_t items = 0;
@@ -46,12 +45,6 @@ void add_own_record(cv_batch *batch, cv_str topic, cv_value partition, cv_str ke
     cv_record_set_key(record, cv_schema_of(CV_BYTES), cv_bytes(key));
     cv_record_set_value(record, cv_schema_of(CV_BYTES), cv_bytes(value));
     cv_record_set_offset(record, partition, cv_container(CV_MAP, offset, 1));
-}
-
-int64_t wall_clock_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static bool has_text(cv_value map, const char *name) {

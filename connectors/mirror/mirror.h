@@ -17,7 +17,6 @@ cv_value source_partition(const cv_str texts[4], int32_t partition, cv_arena *ar
 /* Adds a checkpoint or a heartbeat, whose offset is always {"offset": 0}. */
 void add_own_record(cv_batch *batch, cv_str topic, cv_value partition, cv_str key, cv_str value,
                     int64_t time);
-int64_t wall_clock_ms(void);
 
 /* What a connector's offsets look like. */
 struct offset_shape {

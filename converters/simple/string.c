@@ -1,14 +1,14 @@
 /* string.c - StringConverter: any value as its text. UTF-8 passes through without a copy. */
-#include "converters/simple/charset.h"
 #include "converters/simple/simple.h"
 
+#include <culvert/charset.h>
 #include <culvert/text.h>
 
 /* The character set for one direction. */
 struct encoding {
     const char *setting;
     cv_str name;
-    struct charset *charset; /* NULL for UTF-8. */
+    cv_charset *charset; /* NULL for UTF-8. */
 };
 
 struct state {
@@ -43,8 +43,8 @@ static struct encoding choose(const struct state *self, const cv_task *task, boo
 }
 
 static bool check_encoding(cv_task *task, struct encoding encoding) {
-    bool known = charset_open(encoding.name, &encoding.charset);
-    charset_close(encoding.charset);
+    bool known = cv_charset_open(encoding.name, &encoding.charset);
+    cv_charset_close(encoding.charset);
     if (!known)
         cv_task_refuse(task, encoding.setting,
                        "Unsupported encoding %s. Use a name such as UTF-8, ISO-8859-1 or UTF-16.",
@@ -62,16 +62,16 @@ static cv_status start(void *state, cv_task *task, cv_error *err) {
     struct state *self = state;
     self->out = choose(self, task, true);
     self->in = choose(self, task, false);
-    if (!charset_open(self->out.name, &self->out.charset) ||
-        !charset_open(self->in.name, &self->in.charset))
+    if (!cv_charset_open(self->out.name, &self->out.charset) ||
+        !cv_charset_open(self->in.name, &self->in.charset))
         return cv_fail(err, CV_ERR_FATAL, "could not open the character set of StringConverter");
     return CV_OK;
 }
 
 static void stop(void *state, cv_task *task) {
     struct state *self = state;
-    charset_close(self->out.charset);
-    charset_close(self->in.charset);
+    cv_charset_close(self->out.charset);
+    cv_charset_close(self->in.charset);
     cv_buffer_free(&self->text);
     cv_buffer_free(&self->converted);
 }
@@ -92,7 +92,7 @@ static void encode_slowly(struct state *self, cv_task *task, cv_arena *arena, co
     cv_str text = cv_buffer_str(&self->text);
     if (!self->out.charset)
         datum->bytes = cv_str_copy(arena, text);
-    else if (charset_encode(self->out.charset, text, &self->converted))
+    else if (cv_charset_encode(self->out.charset, text, &self->converted))
         datum->bytes = cv_str_copy(arena, cv_buffer_str(&self->converted));
     else
         reject_text(self, task, slot->record);
@@ -138,7 +138,7 @@ static void reject_bytes(const struct state *self, cv_task *task, const cv_slot 
 
 static bool transcode(struct state *self, cv_arena *arena, cv_str *text) {
     self->converted.size = 0;
-    if (!charset_decode(self->in.charset, *text, &self->converted))
+    if (!cv_charset_decode(self->in.charset, *text, &self->converted))
         return false;
     *text = cv_str_copy(arena, cv_buffer_str(&self->converted));
     return true;

@@ -1,6 +1,6 @@
 /* cast.c - Cast: changes the type of fields, or of a whole key or value. */
-#include "convert.h"
 #include "editor.h"
+#include "step.h"
 
 #include <strings.h>
 

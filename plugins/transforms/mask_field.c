@@ -1,6 +1,6 @@
 /* mask_field.c - MaskField: hides the contents of fields. */
-#include "convert.h"
 #include "editor.h"
+#include "step.h"
 
 #include <culvert/text.h>
 
@@ -29,7 +29,7 @@ static cv_status blank(const cv_schema *schema, cv_value *value, cv_error *err) 
         *value = cv_decimal(cv_str_of("\0", 1), schema ? schema->scale : 0);
     } else if (value->type == CV_BYTES || value->type == CV_STRUCT) {
         cv_fail(err, CV_ERR_DATA, "it is %s, which cannot be masked",
-                step_describe(value->type, CV_PLAIN));
+                cv_describe_type(value->type, CV_PLAIN));
         return cv_hint(
             err,
             "Drop the field with ReplaceField, or mask a struct's own fields with field.syntax.version=V2.");
@@ -58,7 +58,7 @@ static cv_status compute(void *state, const struct edit *edit, const cv_schema *
         fits = cv_decimal_rescale(self->editor.step.batch_arena, number, schema->scale, &number);
     if (!fits)
         return cv_fail(err, CV_ERR_DATA, "it is %s, which cannot hold the text of %sreplacement",
-                       step_describe(value->type, value->logical),
+                       cv_describe_type(value->type, value->logical),
                        cv_task_prefix(self->editor.step.task));
     *value = number;
     return CV_OK;

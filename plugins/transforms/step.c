@@ -136,29 +136,12 @@ cv_status step_explain(const struct step *step, cv_str field, const char *settin
                    CV_STR_ARG(field), part);
 }
 
-const char *step_describe(cv_type type, cv_logical logical) {
-    static const char *const plain[] = {
-        [CV_NULL] = "null",         [CV_BOOLEAN] = "a boolean", [CV_INT8] = "an int8",
-        [CV_INT16] = "an int16",    [CV_INT32] = "an int32",    [CV_INT64] = "an int64",
-        [CV_FLOAT32] = "a float32", [CV_FLOAT64] = "a float64", [CV_STRING] = "a string",
-        [CV_BYTES] = "bytes",       [CV_ARRAY] = "an array",    [CV_MAP] = "a map",
-        [CV_STRUCT] = "a struct",
-    };
-    static const char *const marked[] = {
-        [CV_DECIMAL] = "a decimal",
-        [CV_DATE] = "a date",
-        [CV_TIME] = "a time",
-        [CV_TIMESTAMP] = "a timestamp",
-    };
-    return logical == CV_PLAIN ? plain[type] : marked[logical];
-}
-
 cv_status step_need_fields(const cv_schema *schema, cv_value value, cv_error *err) {
     if (schema ? schema->type == CV_STRUCT : value.type == CV_MAP)
         return CV_OK;
     cv_type type = schema ? schema->type : value.type;
     cv_fail(err, CV_ERR_DATA, "it is %s, not %s",
-            step_describe(type, schema ? schema->logical : value.logical),
+            cv_describe_type(type, schema ? schema->logical : value.logical),
             schema ? "a struct" : "a map");
     if (type == CV_STRING || type == CV_BYTES)
         cv_hint(

@@ -3,6 +3,7 @@
 #ifndef TRANSFORMS_STEP_H
 #define TRANSFORMS_STEP_H
 
+#include <culvert/cast.h>
 #include <culvert/plugin.h>
 
 enum { SYNTAX_V1, SYNTAX_V2 };
@@ -50,8 +51,6 @@ cv_status step_refuse(struct step *step, const char *setting, cv_error *err, con
 cv_status step_explain(const struct step *step, cv_str field, const char *setting, cv_error *err);
 /* Fails unless the datum has fields: it is a struct, or a map without a schema. */
 cv_status step_need_fields(const cv_schema *schema, cv_value value, cv_error *err);
-/* Such as "a string" or "an int32", for messages. */
-const char *step_describe(cv_type type, cv_logical logical);
 
 /* The key or the value, whichever the step works on. */
 static inline const cv_datum *step_datum(const struct step *step, const cv_record *record) {
@@ -65,6 +64,11 @@ static inline cv_buffer *step_text(struct step *step) {
 }
 /* What that room holds, as a string in the batch. */
 cv_value step_take_text(struct step *step);
+/* cv_cast, with a new string in the batch. */
+static inline cv_status convert_value(struct step *step, cv_type type, cv_value *value,
+                                      cv_error *err) {
+    return cv_cast(step->batch_arena, &step->text, type, value, err);
+}
 
 /* Builds a plan in `step->plan_arena`, or returns NULL with an error. */
 typedef const void *step_compile_fn(void *state, const cv_schema *schema, cv_error *err);

@@ -1,6 +1,6 @@
 /* timestamp_converter.c - TimestampConverter: instants as text, as numbers or as logical types. */
-#include "convert.h"
 #include "editor.h"
+#include "plugins/transforms/step.h"
 
 #include <culvert/date_format.h>
 
@@ -51,7 +51,7 @@ static cv_status check_type(cv_type type, cv_logical logical, cv_error *err) {
     if (type == CV_STRING || type == CV_INT64 || logical == CV_DATE || logical == CV_TIME)
         return CV_OK;
     cv_fail(err, CV_ERR_DATA, "it is %s, not a string, an int64, a date, a time or a timestamp",
-            step_describe(type, logical));
+            cv_describe_type(type, logical));
     return type >= CV_INT8 && type <= CV_FLOAT64 ? cv_hint(err, "Cast it to int64 first.")
                                                  : CV_ERR_DATA;
 }
@@ -92,7 +92,7 @@ static cv_status compute(void *state, const struct edit *edit, const cv_schema *
                    : out_of_range(self, err);
     case AS_DATE:
         *value = cv_temporal(CV_DATE, cv_instant_day(instant));
-        return integer_fits(CV_INT32, value->as.integer) ? CV_OK : out_of_range(self, err);
+        return cv_integer_fits(CV_INT32, value->as.integer) ? CV_OK : out_of_range(self, err);
     case AS_TIME:
         *value = cv_temporal(CV_TIME, cv_instant_time(instant));
         return CV_OK;

@@ -21,6 +21,8 @@ CV_API void cv_date_format_write(const cv_date_format *format, int64_t instant, 
  * parts that disagree, are a DATA error, which does not quote the text. */
 CV_API cv_status cv_date_format_read(const cv_date_format *format, cv_str text, int64_t *instant,
                                      cv_error *err);
+/* Whether the pattern has a zone, so that what it reads is not a local time. */
+CV_API bool cv_date_format_has_zone(const cv_date_format *format);
 
 /* The day since 1970 in which an instant falls, and the milliseconds since its midnight. */
 static inline int64_t cv_instant_day(int64_t instant) {

@@ -11,6 +11,9 @@ typedef struct cv_dialect {
     cv_str null_text; /* An unquoted field with this text is null. It may be empty. */
     char quote;       /* 0 for none. */
     bool trim;        /* Spaces around an unquoted field are not part of it. */
+    /* In reading, this before a quote or before itself stands for that character; anywhere else it
+     * is text. 0 for none. */
+    char escape;
 } cv_dialect;
 
 /* Sets the delimiter and the quote from the settings of those names, and checks them against the

@@ -40,6 +40,8 @@ CV_API void cv_task_wake(cv_task *task);
 CV_API bool cv_task_is_stopping(const cv_task *task);
 /* Milliseconds on a clock that never jumps, for deadlines. */
 CV_API int64_t cv_clock_ms(void);
+/* Milliseconds since 1970. */
+CV_API int64_t cv_now_ms(void);
 
 /* In `validate`: reports a fault of one setting, and suggests a value for one. */
 CV_API void cv_task_refuse(cv_task *task, const char *key, const char *format, ...) CV_PRINTF(3, 4);

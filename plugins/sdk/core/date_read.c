@@ -243,3 +243,7 @@ cv_status cv_date_format_read(const cv_date_format *format, cv_str text, int64_t
                        in.at - in.start + 1);
     return resolve(format, &in, instant, err);
 }
+
+bool cv_date_format_has_zone(const cv_date_format *format) {
+    return format->fields & DATE_BIT(DATE_ZONE);
+}

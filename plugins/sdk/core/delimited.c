@@ -70,39 +70,64 @@ static inline void skip_spaces(struct cursor *cursor) {
         cursor->at++;
 }
 
-static cv_str undouble(cv_str text, char quote, cv_arena *arena) {
+/* Whether the two bytes at `at` stand for the second alone. */
+static inline bool is_pair(const cv_dialect *dialect, const char *at, const char *end,
+                           bool quoted) {
+    if (end - at < 2)
+        return false;
+    if (dialect->escape && at[0] == dialect->escape)
+        return at[1] == dialect->escape || (at[1] == dialect->quote && at[1]);
+    return quoted && at[0] == dialect->quote && at[1] == dialect->quote;
+}
+
+static cv_str unpair(const cv_dialect *dialect, cv_str text, bool quoted, cv_arena *arena) {
     char *copy = cv_arena_alloc(arena, text.size), *to = copy;
-    for (size_t i = 0; i < text.size; i += text.data[i] == quote ? 2 : 1)
-        *to++ = text.data[i];
+    for (const char *at = text.data, *end = at + text.size; at < end; at++) {
+        at += is_pair(dialect, at, end, quoted);
+        *to++ = *at;
+    }
     return cv_str_of(copy, (size_t)(to - copy));
+}
+
+static inline const char *find_escape(const cv_dialect *dialect, const char *at, const char *end) {
+    return dialect->escape ? memchr(at, dialect->escape, (size_t)(end - at)) : NULL;
 }
 
 /* Returns what is wrong with the field, or NULL. */
 static const char *read_quoted(struct cursor *cursor, cv_arena *arena, cv_value *field) {
-    char quote = *cursor->at++;
-    const char *start = cursor->at, *close;
-    bool doubled = false;
-    for (;; cursor->at++, doubled = true) {
-        close = memchr(cursor->at, quote, (size_t)(cursor->end - cursor->at));
-        if (!close)
+    const cv_dialect *dialect = cursor->dialect;
+    const char *start = ++cursor->at, *quote = NULL;
+    bool has_pairs = false;
+    for (;;) {
+        if (!quote || quote < cursor->at)
+            quote = memchr(cursor->at, dialect->quote, (size_t)(cursor->end - cursor->at));
+        if (!quote)
             return "its quote is never closed";
-        cursor->at = close + 1;
-        if (cursor->at == cursor->end || *cursor->at != quote)
+        const char *escape = find_escape(dialect, cursor->at, quote),
+                   *mark = escape ? escape : quote;
+        bool pair = is_pair(dialect, mark, cursor->end, true);
+        has_pairs |= pair;
+        cursor->at = mark + 1 + pair;
+        if (!pair && !escape)
             break;
     }
-    cv_str text = cv_str_of(start, (size_t)(close - start));
-    *field = cv_string(doubled ? undouble(text, quote, arena) : text);
+    cv_str text = cv_str_of(start, (size_t)(quote - start));
+    *field = cv_string(has_pairs ? unpair(dialect, text, true, arena) : text);
     skip_spaces(cursor);
     return at_field_end(cursor) ? NULL : "text follows its closing quote";
 }
 
-static cv_value read_bare(struct cursor *cursor, const char *start) {
+static cv_value read_bare(struct cursor *cursor, const char *start, cv_arena *arena) {
+    const cv_dialect *dialect = cursor->dialect;
     while (!at_field_end(cursor))
         cursor->at++;
     cv_str text = cv_str_of(start, (size_t)(cursor->at - start));
-    while (cursor->dialect->trim && text.size > 0 && text.data[text.size - 1] == ' ')
+    while (dialect->trim && text.size > 0 && text.data[text.size - 1] == ' ')
         text.size--;
-    return cv_str_equal(text, cursor->dialect->null_text) ? cv_null() : cv_string(text);
+    if (cv_str_equal(text, dialect->null_text))
+        return cv_null();
+    return cv_string(find_escape(dialect, start, cursor->at) ? unpair(dialect, text, false, arena)
+                                                             : text);
 }
 
 cv_status cv_delimited_read(const cv_dialect *dialect, cv_str *rest, cv_arena *arena,
@@ -118,7 +143,7 @@ cv_status cv_delimited_read(const cv_dialect *dialect, cv_str *rest, cv_arena *a
         if (dialect->quote && cursor.at < cursor.end && *cursor.at == dialect->quote)
             fault = read_quoted(&cursor, arena, &field);
         else
-            field = read_bare(&cursor, dialect->trim ? cursor.at : start);
+            field = read_bare(&cursor, dialect->trim ? cursor.at : start, arena);
         if (fault)
             return cv_fail(err, CV_ERR_DATA, "column %zu is malformed: %s", count, fault);
         cv_buffer_add(cells, cv_str_of(&field, sizeof field));

@@ -45,11 +45,14 @@ bool cv_task_is_stopping(const cv_task *task) {
     return task->place.services->is_stopping && task->place.services->is_stopping(task);
 }
 
-int64_t cv_clock_ms(void) {
+static int64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
+
+int64_t cv_clock_ms(void) { return read_clock(CLOCK_MONOTONIC); }
+int64_t cv_now_ms(void) { return read_clock(CLOCK_REALTIME); }
 
 void cv_task_refuse(cv_task *task, const char *key, const char *format, ...) {
     va_list args;

@@ -1,7 +1,7 @@
 /* apply_schema.h - the parts of ApplySchema, which gives a schema to data that has none.
  *
- * A record is read as a plain value (input.c), and then fitted to its stream's schema (fit.c,
- * scalar.c). If some records of a batch do not fit, that schema is fetched again (source.c) or
+ * A record is read as a plain value (input.c), and then fitted to its stream's schema (fit.c).
+ * If some records of a batch do not fit, that schema is fetched again (source.c) or
  * widened (infer.c), once for the whole batch (batch.c). */
 #ifndef TRANSFORMS_APPLY_SCHEMA_H
 #define TRANSFORMS_APPLY_SCHEMA_H
@@ -82,8 +82,11 @@ cv_status fit_input(struct apply_schema *self, const cv_schema *schema, const st
 bool is_union(const cv_schema *schema);
 /* Whether it stands for any JSON. */
 bool is_variant(const cv_schema *schema);
-/* Changes a value that is not null into one of a primitive schema, if that loses nothing. */
-cv_status fit_scalar(struct step *step, const cv_schema *schema, cv_value *value, cv_error *err);
+/* cv_fit, with the result in the batch. */
+static inline cv_status fit_scalar(struct step *step, const cv_schema *schema, cv_value *value,
+                                   cv_error *err) {
+    return cv_fit(step->batch_arena, &step->text, schema, value, err);
+}
 /* Whether text such as 007 or +1 would lose part of its spelling as a number. */
 bool is_padded_number(cv_str text);
 

@@ -26,8 +26,9 @@ struct struct_plan {
 static bool fit(struct fitter *fitter, const cv_schema *schema, cv_value *value);
 
 static bool mismatch(struct fitter *fitter, const cv_schema *schema, cv_value value) {
-    cv_fail(fitter->err, CV_ERR_DATA, "it is %s, not %s", step_describe(value.type, value.logical),
-            step_describe(schema->type, schema->logical));
+    cv_fail(fitter->err, CV_ERR_DATA, "it is %s, not %s",
+            cv_describe_type(value.type, value.logical),
+            cv_describe_type(schema->type, schema->logical));
     return false;
 }
 
@@ -191,7 +192,7 @@ static bool fit_union(struct fitter *fitter, const cv_schema *schema, cv_value *
     }
     if (best_rank == 0) {
         cv_fail(fitter->err, CV_ERR_DATA, "it is %s that fits no branch of the union",
-                step_describe(value->type, value->logical));
+                cv_describe_type(value->type, value->logical));
         return false;
     }
     cv_value *items = cv_arena_zero(fitter->arena, schema->field_count, sizeof *items);
@@ -233,7 +234,7 @@ static bool fit_primitive(struct fitter *fitter, const cv_schema *schema, cv_val
     if (self->infer && numeric && value->type == CV_STRING &&
         is_padded_number(cv_value_str(*value)))
         cv_fail(fitter->err, CV_ERR_DATA, "the text would lose its leading zero or plus sign as %s",
-                step_describe(schema->type, CV_PLAIN));
+                cv_describe_type(schema->type, CV_PLAIN));
     else if (fit_scalar(&self->step, schema, value, fitter->err) == CV_OK)
         return true;
     if (self->infer)

@@ -165,6 +165,13 @@ const cv_schema *infer_settle(const cv_schema *schema) {
     return intern_struct(*schema, fields, schema->field_count);
 }
 
+bool is_padded_number(cv_str text) {
+    text = cv_str_trim(text);
+    size_t at = cv_str_starts_with(text, "-");
+    return cv_str_starts_with(text, "+") || (at + 1 < text.size && text.data[at] == '0' &&
+                                             text.data[at + 1] >= '0' && text.data[at + 1] <= '9');
+}
+
 /* Whether the text is digits, with perhaps a sign and a point: 1e5 is as likely to be a code. */
 static bool is_numeral(cv_str text) {
     size_t first = cv_str_starts_with(text, "-");

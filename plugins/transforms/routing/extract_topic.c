@@ -148,7 +148,7 @@ static cv_status name_topic(struct extract_topic *self, cv_record *record, cv_va
         return explain(self, err);
     }
     if (found.type >= CV_BYTES && found.logical == CV_PLAIN) {
-        cv_fail(err, CV_ERR_DATA, "it is %s, not text", step_describe(found.type, CV_PLAIN));
+        cv_fail(err, CV_ERR_DATA, "it is %s, not text", cv_describe_type(found.type, CV_PLAIN));
         return explain(self, err);
     }
     cv_str name = fill_template(self, cv_record_topic(record), found);

@@ -51,7 +51,7 @@ static cv_status no_such_column(const struct token *token, const cv_schema *hold
     cv_fail(err, CV_ERR_DATA, "there is no field %.*s", CV_STR_ARG(token->source));
     if (step_need_fields(holder, cv_null(), &(cv_error){0}) != CV_OK)
         return cv_hint(err, "It would have to be in %s. For JSON text, write value ->> 'name'.",
-                       step_describe(holder->type, holder->logical));
+                       cv_describe_type(holder->type, holder->logical));
     return cv_hint(err, "Check its spelling. Text goes in 'single quotes'.");
 }
 

@@ -1,7 +1,7 @@
 /* values.c - how each of Connect's types looks in SQL. */
 #include "values.h"
 
-#include "plugins/transforms/convert.h"
+#include "plugins/transforms/step.h"
 #include <culvert/date_format.h>
 #include <culvert/text.h>
 #include <stdlib.h>
@@ -170,15 +170,15 @@ static cv_status to_temporal(cv_logical logical, cv_value *value, cv_error *err)
     if ((!whole && value->type != CV_STRING) || (from == CV_TIME && logical != CV_TIME) ||
         (from == CV_DATE && logical == CV_TIME))
         return cv_fail(err, CV_ERR_DATA, "it is %s, which cannot become %s",
-                       step_describe(value->type, from), step_describe(CV_NULL, logical));
+                       cv_describe_type(value->type, from), cv_describe_type(CV_NULL, logical));
     if (from == CV_DATE && logical == CV_TIMESTAMP)
         number *= CV_DAY_MS;
     else if (from == CV_TIMESTAMP && logical != CV_TIMESTAMP)
         number = logical == CV_DATE ? cv_instant_day(number) : cv_instant_time(number);
     if (logical == CV_TIME ? number < 0 || number >= CV_DAY_MS
-                           : logical == CV_DATE && !integer_fits(CV_INT32, number))
+                           : logical == CV_DATE && !cv_integer_fits(CV_INT32, number))
         return cv_fail(err, CV_ERR_DATA, "the number is out of range for %s",
-                       step_describe(CV_NULL, logical));
+                       cv_describe_type(CV_NULL, logical));
     *value = cv_temporal(logical, number);
     return CV_OK;
 }
@@ -222,7 +222,7 @@ cv_status value_cast(struct metadata *metadata, struct cast cast, cv_datum datum
     }
     if (value->type >= CV_ARRAY)
         return cv_fail(err, CV_ERR_DATA, "it is %s, which can only become text",
-                       step_describe(value->type, CV_PLAIN));
+                       cv_describe_type(value->type, CV_PLAIN));
     if (cast.logical == CV_DECIMAL)
         return to_decimal(metadata->step, cast.scale, value, err);
     return cast.logical == CV_PLAIN ? to_number(metadata->step, cast.type, value, err)

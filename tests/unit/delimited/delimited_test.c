@@ -4,7 +4,7 @@
 #include <culvert/delimited.h>
 
 static cv_dialect dialect_of(const char *delimiter, char quote, const char *null_text, bool trim) {
-    return (cv_dialect){cv_cstr(delimiter), cv_cstr(null_text), quote, trim};
+    return (cv_dialect){cv_cstr(delimiter), cv_cstr(null_text), quote, trim, .escape = 0};
 }
 
 /* Every row of a text as <field><field>;, with ~ for null, and then any error. */

@@ -2,7 +2,7 @@
  *
  * Only sets that have been compared with Java's are offered, since one name can stand for different
  * tables: to iconv, the backslash of Shift_JIS is a yen sign. */
-#include "converters/simple/charset.h"
+#include <culvert/charset.h>
 
 #include <ctype.h>
 #include <errno.h>
@@ -67,7 +67,7 @@ static const struct definition definitions[] = {
 };
 /* clang-format on */
 
-struct charset {
+struct cv_charset {
     const struct definition *definition;
     iconv_t writer, reader, swapped_reader;
     cv_buffer native; /* Text as iconv has it, where that differs. */
@@ -102,13 +102,13 @@ static iconv_t open_conversion(const char *to, const char *from) {
     return (intptr_t)conversion == -1 ? NULL : conversion;
 }
 
-bool charset_open(cv_str name, struct charset **charset) {
+bool cv_charset_open(cv_str name, cv_charset **charset) {
     const struct definition *definition = find_definition(name);
     *charset = NULL;
     if (!definition || !definition->native)
         return definition;
-    struct charset *opened = cv_alloc(1, sizeof *opened);
-    *opened = (struct charset){
+    cv_charset *opened = cv_alloc(1, sizeof *opened);
+    *opened = (cv_charset){
         .definition = definition,
         .writer = open_conversion(definition->native, "UTF-8"),
         .reader = open_conversion("UTF-8", definition->native),
@@ -118,11 +118,11 @@ bool charset_open(cv_str name, struct charset **charset) {
     if (opened->writer && opened->reader)
         *charset = opened;
     else
-        charset_close(opened);
+        cv_charset_close(opened);
     return *charset;
 }
 
-void charset_close(struct charset *charset) {
+void cv_charset_close(cv_charset *charset) {
     if (!charset)
         return;
     iconv_t conversions[] = {charset->writer, charset->reader, charset->swapped_reader};
@@ -169,7 +169,7 @@ static cv_str mark_of(const struct definition *definition, bool swapped) {
     return cv_str_of(swapped ? "\xFF\xFE\0\0" : &"\0\0\xFE\xFF"[4 - size], size);
 }
 
-bool charset_encode(struct charset *charset, cv_str text, cv_buffer *out) {
+bool cv_charset_encode(cv_charset *charset, cv_str text, cv_buffer *out) {
     const struct definition *definition = charset->definition;
     if (definition->mismatches) {
         charset->native.size = 0;
@@ -181,7 +181,7 @@ bool charset_encode(struct charset *charset, cv_str text, cv_buffer *out) {
     return convert(charset->writer, text, out);
 }
 
-bool charset_decode(struct charset *charset, cv_str bytes, cv_buffer *out) {
+bool cv_charset_decode(cv_charset *charset, cv_str bytes, cv_buffer *out) {
     const struct definition *definition = charset->definition;
     if (definition->mismatches) {
         charset->native.size = 0;
@@ -198,4 +198,19 @@ bool charset_decode(struct charset *charset, cv_str bytes, cv_buffer *out) {
                            cv_str_of(bytes.data + size, bytes.size - size), out);
     }
     return convert(charset->reader, bytes, out);
+}
+
+bool cv_charset_decode_piece(cv_charset *charset, cv_str *bytes, bool last, cv_buffer *out) {
+    const mismatch *mismatches = charset->definition->mismatches;
+    cv_buffer *to = mismatches ? &charset->native : out;
+    char *from = (char *)bytes->data;
+    charset->native.size = 0;
+    errno = 0;
+    bool valid = pump(charset->reader, &from, &bytes->size, to) || (errno == EINVAL && !last);
+    bytes->data = from;
+    if (valid && last)
+        valid = pump(charset->reader, NULL, &bytes->size, to);
+    if (mismatches)
+        respell(mismatches, NATIVE, cv_buffer_str(to), out);
+    return valid;
 }

@@ -1,10 +1,27 @@
-/* convert.c - conversions between primitive types. */
-#include "convert.h"
+/* cast.c - conversions between primitive types. */
+#include <culvert/cast.h>
 
 #include <culvert/text.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
+
+const char *cv_describe_type(cv_type type, cv_logical logical) {
+    static const char *const plain[] = {
+        [CV_NULL] = "null",         [CV_BOOLEAN] = "a boolean", [CV_INT8] = "an int8",
+        [CV_INT16] = "an int16",    [CV_INT32] = "an int32",    [CV_INT64] = "an int64",
+        [CV_FLOAT32] = "a float32", [CV_FLOAT64] = "a float64", [CV_STRING] = "a string",
+        [CV_BYTES] = "bytes",       [CV_ARRAY] = "an array",    [CV_MAP] = "a map",
+        [CV_STRUCT] = "a struct",
+    };
+    static const char *const marked[] = {
+        [CV_DECIMAL] = "a decimal",
+        [CV_DATE] = "a date",
+        [CV_TIME] = "a time",
+        [CV_TIMESTAMP] = "a timestamp",
+    };
+    return logical == CV_PLAIN ? plain[type] : marked[logical];
+}
 
 static bool is_real(cv_type type) { return type == CV_FLOAT32 || type == CV_FLOAT64; }
 
@@ -15,7 +32,7 @@ static cv_status out_of_range(cv_type type, cv_error *err) {
 
 static cv_status not_of_type(cv_type type, cv_error *err) {
     return cv_fail(err, CV_ERR_DATA, "the text is not %s",
-                   type == CV_BOOLEAN ? "true or false" : step_describe(type, CV_PLAIN));
+                   type == CV_BOOLEAN ? "true or false" : cv_describe_type(type, CV_PLAIN));
 }
 
 static cv_status from_integer(int64_t number, cv_type type, cv_value *value, cv_error *err) {
@@ -23,7 +40,7 @@ static cv_status from_integer(int64_t number, cv_type type, cv_value *value, cv_
         *value = cv_boolean(number != 0);
     else if (is_real(type))
         *value = type == CV_FLOAT32 ? cv_float32((float)number) : cv_float64((double)number);
-    else if (integer_fits(type, number))
+    else if (cv_integer_fits(type, number))
         *value = cv_integer(type, number);
     else
         return out_of_range(type, err);
@@ -36,7 +53,7 @@ static cv_status from_real(double real, cv_type type, cv_value *value, cv_error 
         return isinf(value->as.real) && !isinf(real) ? out_of_range(type, err) : CV_OK;
     }
     if (isnan(real))
-        return cv_fail(err, CV_ERR_DATA, "NaN is not %s", step_describe(type, CV_PLAIN));
+        return cv_fail(err, CV_ERR_DATA, "NaN is not %s", cv_describe_type(type, CV_PLAIN));
     if (type == CV_BOOLEAN)
         return from_integer(fabs(real) >= 1, type, value, err);
     if (real < -0x1p63 || real >= 0x1p63)
@@ -108,17 +125,17 @@ static cv_status from_decimal(cv_buffer *room, cv_type type, cv_value *value, cv
     return from_integer(fits ? whole : 1, type, value, err);
 }
 
-cv_status convert_value(struct step *step, cv_type type, cv_value *value, cv_error *err) {
-    cv_buffer *room = step_text(step);
+cv_status cv_cast(cv_arena *arena, cv_buffer *room, cv_type type, cv_value *value, cv_error *err) {
+    room->size = 0;
     bool bytes = value->type == CV_BYTES && value->logical == CV_PLAIN;
     if (value->type > CV_BYTES || (bytes && type != CV_STRING))
         return cv_fail(err, CV_ERR_DATA, "it is %s, which cannot become %s",
-                       step_describe(value->type, CV_PLAIN), step_describe(type, CV_PLAIN));
+                       cv_describe_type(value->type, CV_PLAIN), cv_describe_type(type, CV_PLAIN));
     if (value->type == CV_STRING)
         return type == CV_STRING ? CV_OK : from_text(room, cv_value_str(*value), type, value, err);
     if (type == CV_STRING) {
         cv_write_literal(room, NULL, *value);
-        *value = step_take_text(step);
+        *value = cv_string(cv_str_copy(arena, cv_buffer_str(room)));
         return CV_OK;
     }
     if (value->logical == CV_DECIMAL)
