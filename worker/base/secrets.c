@@ -21,10 +21,21 @@ static void add_locked(cv_str value, const char *placeholder) {
         json_object_setn_new(known, value.data, value.size, json_string(placeholder));
 }
 
+/* As it would stand inside a JSON string. */
+static void add_escaped_locked(const char *value, const char *placeholder) {
+    json_t *string = json_string(value);
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    if (quoted)
+        add_locked(cv_str_of(quoted + 1, strlen(quoted) - 2), placeholder);
+    free(quoted);
+    json_decref(string);
+}
+
 void secrets_add(const char *value, const char *placeholder) {
     pthread_mutex_lock(&lock);
     add_locked(cv_cstr(value), placeholder);
     add_locked(cv_str_trim(cv_cstr(value)), placeholder); /* Settings are trimmed before use. */
+    add_escaped_locked(value, placeholder);
     pthread_mutex_unlock(&lock);
 }
 
@@ -79,6 +90,33 @@ char *secrets_redact(const char *text) {
     return out.data;
 }
 
+/* Much quicker than a redaction, which most bytes do not need. */
+static bool may_hold_secret(cv_str bytes) {
+    bool found = false;
+    const char *value;
+    json_t *placeholder;
+    pthread_mutex_lock(&lock);
+    json_object_foreach(known, value, placeholder) {
+        found = found || memmem(bytes.data, bytes.size, value, strnlen(value, SHORT_START));
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+cv_str secrets_hide(cv_arena *arena, cv_str bytes) {
+    if (bytes.size == 0 || !may_hold_secret(bytes))
+        return bytes;
+    cv_buffer out = {0};
+    const char *copy = cv_str_copy(arena, bytes).data;
+    for (const char *piece = copy; piece <= copy + bytes.size; piece += strlen(piece) + 1) {
+        char *shown = secrets_redact(piece);
+        cv_buffer_add(&out, cv_str_of(shown, strlen(shown) + 1));
+        free(shown);
+    }
+    cv_arena_defer(arena, free, out.data);
+    return cv_str_of(out.data, out.size - 1);
+}
+
 json_t *secrets_export(void) {
     pthread_mutex_lock(&lock);
     json_t *copy = known ? json_copy(known) : json_object();
@@ -89,7 +127,9 @@ json_t *secrets_export(void) {
 void secrets_import(const json_t *secrets) {
     const char *value;
     json_t *placeholder;
+    pthread_mutex_lock(&lock);
     json_object_foreach((json_t *)secrets, value, placeholder) {
-        secrets_add(value, json_string_value(placeholder));
+        add_locked(cv_cstr(value), json_string_value(placeholder));
     }
+    pthread_mutex_unlock(&lock);
 }

@@ -23,6 +23,20 @@ void herder_post(struct herder *herder, json_t *event) {
     waker_signal(herder->waker);
 }
 
+bool herder_claim(struct herder *herder, json_t *set, const char *name) {
+    pthread_mutex_lock(&herder->lock);
+    bool was_free = !json_object_get(set, name);
+    json_object_set_new(set, name, json_null());
+    pthread_mutex_unlock(&herder->lock);
+    return was_free;
+}
+
+void herder_unclaim(struct herder *herder, json_t *set, const char *name) {
+    pthread_mutex_lock(&herder->lock);
+    json_object_del(set, name);
+    pthread_mutex_unlock(&herder->lock);
+}
+
 static void post(void *herder, json_t *event) { herder_post(herder, event); }
 
 /* The herder hears first, so that the cluster waits for the stops that the change calls for. */
@@ -102,6 +116,8 @@ static void handle_connector_event(struct herder *herder, const json_t *event) {
             local_send(herder, local, json_incref(json_object_get(event, "message")));
         return;
     }
+    if (member_is(event, "type", "taps"))
+        taps_share(herder, local);
     size_t index = (size_t)member_integer(event, "task") + 1;
     if (member_is(event, "type", "restart"))
         restart_chosen(herder, local, event);
@@ -246,6 +262,7 @@ struct herder *herder_start(const struct herder_parts *parts) {
         .plans = json_object(),
         .fencing = json_object(),
         .held = json_object(),
+        .replaying = json_object(),
         .progress = json_object(),
         .usage = json_object(),
         .started_at = clock_wall_ms(),
@@ -266,6 +283,10 @@ void herder_set_ready(struct herder *herder) { herder->ready = true; }
 void herder_stop(struct herder *herder) {
     herder_post(herder, json_pack("{ss}", "type", "close"));
     pthread_join(herder->thread, NULL);
+    pthread_mutex_lock(&herder->lock);
+    herder->stopped = true;
+    pthread_cond_broadcast(&herder->changed);
+    pthread_mutex_unlock(&herder->lock);
 }
 
 void herder_free(struct herder *herder) {
@@ -278,6 +299,7 @@ void herder_free(struct herder *herder) {
     json_decref(herder->inbox);
     json_decref(herder->unsettled);
     json_decref(herder->held);
+    json_decref(herder->replaying);
     json_decref(herder->progress);
     json_decref(herder->usage);
     close(herder->waker);

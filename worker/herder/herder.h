@@ -8,6 +8,7 @@
 #ifndef WORKER_HERDER_HERDER_H
 #define WORKER_HERDER_HERDER_H
 
+#include "worker/base/sample.h"
 #include "worker/config/files.h"
 #include "worker/config/worker_config.h"
 
@@ -73,6 +74,17 @@ struct reply herder_patch(struct herder *herder, const char *name, const json_t 
 struct reply herder_offsets(struct herder *herder, const char *name);
 /* `offsets` is the request's array of {"partition", "offset"}; NULL resets them all. */
 struct reply herder_alter_offsets(struct herder *herder, const char *name, const json_t *offsets);
+
+/* `options` is the checked body of the request. */
+struct reply herder_count_letters(struct herder *herder, const char *name);
+struct reply herder_read_letters(struct herder *herder, const char *name, const json_t *options);
+struct reply herder_replay_letters(struct herder *herder, const char *name, const json_t *options);
+
+/* Fills `sample` from this worker's tasks of a connector, those that start meanwhile included,
+ * until it is full or the time is up. `request` is a checked TapRequest, and must not change any
+ * more. */
+struct reply herder_tap(struct herder *herder, const char *name, json_t *request,
+                        struct sample *sample);
 
 /* Changes. */
 

@@ -46,12 +46,16 @@ struct herder {
     uint64_t posted, handled;
     /* By connector, when it has a unit that is starting (false) or stopping (true). */
     json_t *unsettled;
-    json_t *plans;    /* By connector: the latest that the leader has yet to store. */
-    json_t *fencing;  /* As keys: the connectors whose earlier tasks are being fenced. */
-    json_t *held;     /* As keys: those that must not start, since their offsets are changing. */
-    json_t *progress; /* By connector: an array with an entry for the instance, then each task. */
-    json_t *usage;    /* By connector: its runner, and the CPU time of that and those before it. */
+    json_t *plans;     /* By connector: the latest that the leader has yet to store. */
+    json_t *fencing;   /* As keys: the connectors whose earlier tasks are being fenced. */
+    json_t *held;      /* As keys: those that must not start, since their offsets are changing. */
+    json_t *replaying; /* As keys: those whose dead letters are being replayed. */
+    json_t *progress;  /* By connector: an array with an entry for the instance, then each task. */
+    json_t *usage;     /* By connector: its runner, and the CPU time of that and those before it. */
     int64_t runners_cpu_ms;
+    LIST_HEAD(, tap) taps;
+    int64_t last_tap;
+    bool stopped;
 };
 
 /* Has the herder's thread act on an event. Takes the reference. Besides those of the config store
@@ -60,8 +64,12 @@ struct herder {
  *   {"type": "answer", "connector", "runner", "message"}
  *   {"type": "levels"}
  *   {"type": "forget_topics", "connector"}
+ *   {"type": "taps", "connector"}
  *   {"type": "close"} */
 void herder_post(struct herder *herder, json_t *event);
+/* Adds a connector to one of the sets that the lock guards. False when it is there already. */
+bool herder_claim(struct herder *herder, json_t *set, const char *name);
+void herder_unclaim(struct herder *herder, json_t *set, const char *name);
 /* Waits until everything posted so far has taken effect for this connector. False at the limit. */
 bool herder_await_settled(struct herder *herder, const char *name, int64_t ms);
 
@@ -111,6 +119,8 @@ const char *connector_class(const struct herder *herder, const json_t *config);
 typedef json_t *connector_describer(struct herder *, const char *name, const struct wanted *);
 /* Answers with what `describe` makes of a connector that exists. */
 struct reply read_connector(struct herder *herder, const char *name, connector_describer *describe);
+/* Adds those of a start message to `members`, and returns it. */
+json_t *job_request(const char *name, const struct wanted *wanted, json_t *members);
 /* Has a short-lived runner do a job, within the worker's time limit for plugins. */
 json_t *run_job(const struct herder_parts *parts, const char *job, json_t *request, cv_error *err);
 

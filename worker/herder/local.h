@@ -68,6 +68,13 @@ void slot_publish(struct herder *herder, struct local *local, struct slot *slot,
 
 void progress_take(struct herder *herder, struct local *local, struct slot *slot, json_t *report);
 
+/* taps.c */
+
+/* The "taps" of an order. */
+json_t *taps_for(struct herder *herder, const struct local *local, const struct slot *slot);
+void taps_share(struct herder *herder, struct local *local);
+void taps_take(struct herder *herder, struct local *local, struct slot *slot, json_t *report);
+
 /* usage.c. Any thread may call these. */
 
 /* From now on the connector's runner is this process; 0 for none. */

@@ -7,7 +7,7 @@
 #include "worker/storage/offset_texts.h"
 #include <stdlib.h>
 
-static json_t *job_request(const char *name, const struct wanted *wanted, json_t *members) {
+json_t *job_request(const char *name, const struct wanted *wanted, json_t *members) {
     json_object_update_new(members,
                            json_pack("{sssisOsb}", "connector", name, "task", CV_NONE, "config",
                                      wanted->config, "trusted", wanted->trusted));
@@ -153,22 +153,6 @@ static struct reply alter(struct herder *herder, const char *name, const struct 
     return reply;
 }
 
-/* Keeps the connector from starting, should someone resume it meanwhile. */
-static bool hold(struct herder *herder, const char *name) {
-    pthread_mutex_lock(&herder->lock);
-    bool free_to_hold = !json_object_get(herder->held, name);
-    json_object_set_new(herder->held, name, json_null());
-    pthread_mutex_unlock(&herder->lock);
-    return free_to_hold;
-}
-
-static void release(struct herder *herder, const char *name) {
-    pthread_mutex_lock(&herder->lock);
-    json_object_del(herder->held, name);
-    pthread_mutex_unlock(&herder->lock);
-    herder_post(herder, json_pack("{ssss}", "type", "changed", "connector", name));
-}
-
 static bool await_stopped(struct herder *herder, const char *name, const struct wanted *wanted) {
     return herder_await_settled(herder, name, longest_stop_ms(herder)) &&
            (!herder->parts.cluster ||
@@ -177,7 +161,8 @@ static bool await_stopped(struct herder *herder, const char *name, const struct 
 }
 
 struct reply herder_alter_offsets(struct herder *herder, const char *name, const json_t *offsets) {
-    if (!hold(herder, name))
+    /* The claim keeps the connector from starting, should someone resume it meanwhile. */
+    if (!herder_claim(herder, herder->held, name))
         return reply_failure(OUTCOME_CONFLICT,
                              "The offsets of connector %s are being changed already", name);
     struct wanted wanted;
@@ -198,6 +183,7 @@ struct reply herder_alter_offsets(struct herder *herder, const char *name, const
             reply = alter(herder, name, &wanted, offsets);
         wanted_release(&wanted);
     }
-    release(herder, name);
+    herder_unclaim(herder, herder->held, name);
+    herder_post(herder, json_pack("{ssss}", "type", "changed", "connector", name));
     return reply;
 }

@@ -61,7 +61,8 @@ static void start(struct herder *herder, struct local *local, struct slot *slot,
     }
     slot->phase = PHASE_STARTING;
     slot_order(herder, local, slot, "start",
-               json_pack("{sisOsO*sbsb}", "tasks", (int)json_array_size(wanted->tasks), "config",
+               json_pack("{sisosOsO*sbsb}", "tasks", (int)json_array_size(wanted->tasks), "taps",
+                         taps_for(herder, local, slot), "config",
                          is_task ? wanted->applied : wanted->config, "task_config",
                          is_task ? json_array_get(wanted->tasks, (size_t)slot->number) : NULL,
                          "trusted", is_task ? wanted->applied_trusted : wanted->trusted, "paused",

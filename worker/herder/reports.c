@@ -159,6 +159,7 @@ static bool read_report(struct herder *herder, struct local *local, json_t *repo
         {"state", on_state, true},          {"plan", on_plan, true},
         {"ended", on_ended, true},          {"fence", on_clearance, false},
         {"confirm", on_clearance, false},   {"process", on_process, false},
+        {"sample", taps_take, false},
     };
     size_t index = (size_t)member_integer(report, "task") + 1;
     struct slot *slot = index < local->slot_count ? &local->slots[index] : NULL;

@@ -4,6 +4,7 @@
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
 #include "worker/kafka/admin_call.h"
+#include <stdio.h>
 
 static void send_describe_topic(const struct call *call, const rd_kafka_AdminOptions_t *options,
                                 rd_kafka_queue_t *queue) {
@@ -20,6 +21,35 @@ static cv_status read_describe_topic(struct call *call, rd_kafka_event_t *event,
     /* Whatever else is wrong, the attempt to create it will tell. */
     call->exists = count == 1 && !rd_kafka_error_code(rd_kafka_TopicDescription_error(topics[0]));
     return CV_OK;
+}
+
+static cv_status read_identity(struct call *call, rd_kafka_event_t *event, cv_error *err) {
+    struct topic_identity *identity = call->result;
+    size_t count;
+    const rd_kafka_TopicDescription_t **topics =
+        rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(event), &count);
+    rd_kafka_resp_err_t code = count == 1
+                                   ? rd_kafka_error_code(rd_kafka_TopicDescription_error(topics[0]))
+                                   : RD_KAFKA_RESP_ERR__BAD_MSG;
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+        return cv_fail(err, CV_ERR_CONFIG, "the brokers do not let this user see topic \"%s\"",
+                       call->name);
+    if (code)
+        return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ? CV_OK
+                                                               : admin_judge(code, NULL, err);
+    rd_kafka_TopicDescription_partitions(topics[0], &identity->partitions);
+    const rd_kafka_Uuid_t *id = rd_kafka_TopicDescription_topic_id(topics[0]);
+    if (rd_kafka_Uuid_most_significant_bits(id) || rd_kafka_Uuid_least_significant_bits(id))
+        snprintf(identity->id, sizeof identity->id, "%s", rd_kafka_Uuid_base64str(id));
+    return CV_OK;
+}
+
+cv_status admin_topic_identity(struct client *client, const char *topic, int timeout_ms,
+                               struct topic_identity *identity, cv_error *err) {
+    static const struct request describe = {send_describe_topic, read_identity};
+    *identity = (struct topic_identity){0};
+    struct call call = {client, clock_after(timeout_ms), topic, .result = identity};
+    return admin_perform(&call, &describe, err);
 }
 
 static void send_create_topic(const struct call *call, const rd_kafka_AdminOptions_t *options,

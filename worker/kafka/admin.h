@@ -16,6 +16,14 @@ struct new_topic {
 cv_status admin_ensure_topic(struct client *admin, const char *topic, const struct new_topic *spec,
                              int timeout_ms, cv_error *err);
 
+struct topic_identity {
+    size_t partitions; /* 0 when it does not exist. */
+    char id[24];       /* Empty when the brokers are too old to have one. */
+};
+/* Any client can ask, and asking creates no topic. */
+cv_status admin_topic_identity(struct client *client, const char *topic, int timeout_ms,
+                               struct topic_identity *identity, cv_error *err);
+
 struct topic_facts {
     size_t partitions;
     char cleanup_policy[32]; /* Empty when the user may not read it. */

@@ -37,6 +37,9 @@ endpoint put_task_configs, fence_zombies;
 /* progress.c and metrics.c */
 endpoint get_progress, get_overview, get_metrics;
 
+/* tap.c and letters.c */
+endpoint tap_connector, count_letters, read_letters, replay_letters;
+
 /* plugins.c */
 endpoint list_plugins, get_definitions, validate_config;
 

@@ -18,9 +18,9 @@ static void add_worker(json_t *workers, const json_t *unit) {
         json_object_set_new(workers, member_text(unit, "worker_id"), json_null());
 }
 
-void gather_add_workers(json_t *workers, const json_t *progress) {
-    const json_t *tasks = json_object_get(progress, "tasks");
-    add_worker(workers, progress);
+void gather_add_workers(json_t *workers, const json_t *described) {
+    const json_t *tasks = json_object_get(described, "tasks");
+    add_worker(workers, described);
     for (size_t i = 0; i < json_array_size(tasks); i++)
         add_worker(workers, json_array_get(tasks, i));
 }

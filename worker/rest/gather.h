@@ -4,8 +4,8 @@
 
 #include "worker/rest/endpoints.h"
 
-/* Adds to `workers`, as keys, those that run a connector or its tasks according to its progress. */
-void gather_add_workers(json_t *workers, const json_t *progress);
+/* Adds to `workers`, as keys, the "worker_id" of `described` and of each of its "tasks". */
+void gather_add_workers(json_t *workers, const json_t *described);
 
 /* Repeats the call's request to each of `workers` but this one, all at once, and sets each member
  * to that worker's reply. It stays null for one that gave no 200, as a Java worker will not.

@@ -10,6 +10,7 @@
 #include "worker/config/validate.h"
 #include "worker/kafka/admin.h"
 #include "worker/kafka/transactions.h"
+#include "worker/letters/jobs.h"
 #include "worker/runner/offset_jobs.h"
 #include "worker/runner/services.h"
 #include <stdlib.h>
@@ -127,9 +128,13 @@ void jobs_answer(struct link *link, const char *job, json_t *request) {
         {JOB_ALTER_OFFSETS, offset_job_alter},
         {JOB_STORE_OFFSETS, offset_job_store},
         {JOB_FENCE, fence},
+        {JOB_COUNT_LETTERS, letters_count},
+        {JOB_READ_LETTERS, letters_read},
+        {JOB_REPLAY_LETTERS, letters_replay},
     };
     cv_error err;
     cv_fail(&err, CV_ERR_FATAL, "could not %s", job);
+    log_set_context(member_text(request, "connector"), CV_NONE);
     json_t *result = NULL;
     for (size_t i = 0; i < CV_COUNT(jobs); i++)
         if (strcmp(jobs[i].name, job) == 0)

@@ -22,6 +22,10 @@
 #define JOB_STORE_OFFSETS "store offsets"
 /* Fences the producers of the first "count" tasks. */
 #define JOB_FENCE "fence earlier tasks"
+/* These three are in worker/letters/jobs.h. */
+#define JOB_COUNT_LETTERS "count dead letters"
+#define JOB_READ_LETTERS "read dead letters"
+#define JOB_REPLAY_LETTERS "replay dead letters"
 
 struct link;
 struct json_t;

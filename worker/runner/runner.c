@@ -11,6 +11,7 @@
 #include "worker/runner/jobs.h"
 #include "worker/task/sink_task.h"
 #include "worker/task/source_task.h"
+#include "worker/task/tap.h"
 #include <limits.h>
 #include <malloc.h>
 #include <poll.h>
@@ -93,6 +94,7 @@ static void start_unit(struct runner *runner, json_t *order) {
     thread->interrupt_at = INT64_MAX;
     link_send(&runner->link,
               unit_message(thread->unit, "process", json_pack("{si}", "pid", getpid())));
+    tap_update(thread->unit, order);
     if (thread->unit->waker >= 0 && pthread_create(&thread->id, NULL, unit_thread, thread) == 0) {
         thread->next = runner->threads;
         runner->threads = thread;
@@ -112,6 +114,8 @@ static void steer(struct thread *thread, const json_t *order) {
         unit->stopping = true;
     } else if (member_is(order, "type", "forget_topics")) {
         unit->topics_round++;
+    } else if (member_is(order, "type", "taps")) {
+        tap_update(unit, order);
     } else {
         unit->paused = member_is(order, "type", "pause");
     }

@@ -8,7 +8,8 @@
  *   site           "file", "worker", "distributed", "once", "catalog", "connector_files", "secrets"
  *   lease          "until": in a cluster, the clock_ms() at which it stops its units by itself
  *   job            "job", "request": see jobs.h; answered with {"result"} or {"error"}
- *   start          "config", "task_config", "trusted", "paused", "tasks": how many there are
+ *   start          "config", "task_config", "trusted", "paused", "taps", "tasks": their number
+ *   taps           "taps": all that are open now; see worker/task/tap.h
  *   pause, resume, stop
  *   forget_topics  report each topic again when it is next used
  *   answer         "id", and "result" or "error"
@@ -20,6 +21,7 @@
  *   topic          "topic": one that is in use
  *   process        "pid": the runner's; always the first
  *   progress       "counts", "lag", "partitions", "last_progress", "last_error", "waiting_for"
+ *   sample         "tap", "records", and "full" when it has no room for more
  *   ended          "version", and "error" if it failed; always the last
  *   load_offset    "id", "partition", "recent"; the result is {"offset", "key"}
  *   store_offsets  "id", "offsets": {partition: offset}; answered once they are durable

@@ -43,6 +43,7 @@ void unit_free(struct unit *unit) {
     json_decref(unit->order);
     json_decref(unit->last_error);
     json_decref(unit->waiting_for);
+    json_decref(unit->taps);
     close(unit->waker);
     pthread_mutex_destroy(&unit->lock);
     free(unit);

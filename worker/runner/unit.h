@@ -45,6 +45,7 @@ struct unit {
         interrupted;       /* Plugins are told to give up. A stopping sink first gets some time. */
     atomic_bool requested; /* The plugin wants a commit, or a new plan. */
     atomic_int topics_round; /* Grows when the supervisor forgets which topics are in use. */
+    atomic_bool tapped;      /* It has `taps`. */
     bool waited;             /* The plugin called cv_task_wait. */
     const char *state;       /* As last reported. */
 
@@ -52,7 +53,7 @@ struct unit {
     void (*interrupt)(void *state);
     void *interrupt_state;
     int64_t tallies[TALLY_KINDS], lag, partitions, last_progress;
-    json_t *last_error, *waiting_for;
+    json_t *last_error, *waiting_for, *taps;
     bool has_news;
 };
 

@@ -2,6 +2,7 @@
 #include "worker/task/chain.h"
 
 #include "worker/task/outage.h"
+#include "worker/task/tap.h"
 
 /* The orders in which Java converts, which decide whom a doubly bad record is blamed on. */
 static const uint32_t decoding_order[] = {CV_KEY, CV_VALUE, CV_HEADER};
@@ -129,6 +130,8 @@ static cv_status run_stage(struct chain *chain, const struct stage *stage, cv_ba
         }
     } while (outage_goes_on(&outage, status, err));
     chain_blame(chain, batch, stage);
+    if (chain->tapping && status == CV_OK)
+        tap_note(chain->tapping, stage);
     return status;
 }
 
@@ -148,10 +151,12 @@ cv_status chain_run(struct chain *chain, cv_batch *batch, cv_error *err) {
         return CV_OK;
     unit_tally(chain->unit, TALLY_READ, batch->record_count);
     chain_blame(chain, batch, &polling);
+    chain->tapping = chain->unit->tapped ? tap_begin(chain, batch) : NULL;
     cv_status status = run_stages(chain, chain->decoders, CV_COUNT(chain->decoders), batch, err);
     if (status == CV_OK)
         status = run_stages(chain, chain->transforms, chain->transform_count, batch, err);
     if (status == CV_OK)
         status = run_stages(chain, chain->encoders, CV_COUNT(chain->encoders), batch, err);
+    tap_end(chain->tapping, status == CV_OK);
     return status;
 }

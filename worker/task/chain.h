@@ -36,6 +36,7 @@ struct chain {
     /* The records before this one go on. With errors.tolerance=none it is the first rejected
      * record, so that what came before is still delivered and the task resumes exactly there. */
     size_t end;
+    struct tapping *tapping; /* NULL unless someone is looking. */
 };
 
 /* Starts the connector's converters and transforms. Close the chain even if this fails. */

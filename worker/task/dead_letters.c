@@ -48,7 +48,7 @@ void dead_letters_close(struct dead_letters *queue) {
 }
 
 static void add_context(cv_record *letter, const char *name, cv_str value) {
-    cv_str full = cv_str_concat(letter->batch->arena, cv_cstr("__connect.errors."), cv_cstr(name));
+    cv_str full = cv_str_concat(letter->batch->arena, cv_cstr(CONTEXT_PREFIX), cv_cstr(name));
     cv_record_add_header(letter, full, NULL, cv_null())->datum.bytes = value;
 }
 

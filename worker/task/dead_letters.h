@@ -6,6 +6,8 @@
 #include "worker/task/producer.h"
 #include <librdkafka/rdkafka.h>
 
+#define CONTEXT_PREFIX "__connect.errors."
+
 struct dead_letters { /* Zeroed, there is no queue. */
     struct unit *unit;
     struct producer *producer;

@@ -1,0 +1,1 @@
+$(call unit_test,letters,worker/letters/spans.c)
