@@ -1,18 +1,14 @@
 """Reading dead letters, and replaying them."""
 
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import (
-    BUILD,
     JSON_CONVERTER,
     STRING_CONVERTER,
-    Broker,
     Record,
     file_sink,
-    unique,
     wait_lines,
     wait_until,
 )
@@ -87,7 +83,7 @@ def test_letters_are_read_with_causes_and_replayed_as_they_were(new_sink, worker
     topic = broker.create_topic(partitions=3)
     bad = [
         Record(b"{one", b"k", [("h", b"\xff"), ("h", None), ("", b"")], 1_700_000_000_000, 2),
-        Record(b"\xfe\x00two", None, [], 1_700_000_000_001, 1),
+        Record(b"\x00two", None, [], 1_700_000_000_001, 1),
     ]
     settings = {"value.converter": JSON_CONVERTER, "value.converter.schemas.enable": "false"}
     settings["errors.deadletterqueue.context.headers.enable"] = "true"
@@ -242,13 +238,17 @@ def test_bad_requests_are_told_what_to_change(new_sink, worker, topic):
     assert response.status_code == 400 and "errors.deadletterqueue.topic.name" in response.text
 
 
-def test_letters_on_another_cluster_go_back_to_the_one_that_is_read(new_sink, broker):
-    queue = unique()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([BUILD / "demo/broker", queue], **pipes) as embedded:
-        other = Broker(embedded.stdout.readline().strip())
-        settings = {"producer.override.bootstrap.servers": other.address}
-        sink = new_sink(settings | {"errors.deadletterqueue.topic.name": queue})
-        other.produce(queue, [sink.letter("far")])
-        assert sink.values() == ["far"]
-        assert sink.replay()["replayed"] == 1 and sink.replayed() == ["far"]
+@pytest.mark.long
+def test_letters_on_another_cluster_go_back_and_outlast_its_outage(new_sink, new_broker, worker):
+    other = new_broker()
+    queue = other.create_topic()
+    settings = {"producer.override.bootstrap.servers": other.address}
+    sink = new_sink(settings | {"errors.deadletterqueue.topic.name": queue})
+    other.produce(queue, [sink.letter("far")])
+    assert sink.values() == ["far"]
+    other.stop()
+    response = worker.post(f"{sink.path}/replay")
+    assert response.status_code == 500 and other.address in response.text
+    assert "the producer's brokers" in response.text
+    other.start()
+    assert sink.replay()["replayed"] == 1 and sink.replayed() == ["far"]

@@ -33,9 +33,9 @@ static void swap(cv_config *config, const char *first, const char *second, cv_ar
 
 static void release_config(void *config) { cv_config_free(config); }
 
-void clusters_reverse(struct unit *unit, cv_arena *arena) {
+bool clusters_reverse(struct unit *unit, cv_arena *arena) {
     if (cv_str_equal(servers_of(unit, CV_CONSUMER, arena), servers_of(unit, CV_PRODUCER, arena)))
-        return;
+        return false;
     struct worker_config *worker = cv_arena_alloc(arena, sizeof *worker);
     *worker = *unit->worker;
     worker->all = cv_config_copy(worker->all);
@@ -44,4 +44,5 @@ void clusters_reverse(struct unit *unit, cv_arena *arena) {
     swap(worker->all, "consumer.", "producer.", arena);
     swap(unit->config->resolved, client_override_prefix(CV_CONSUMER),
          client_override_prefix(CV_PRODUCER), arena);
+    return true;
 }

@@ -5,7 +5,8 @@
 #include "worker/runner/unit.h"
 
 /* Letters travel against the sink's direction. So where the unit's consumer and producer have
- * different brokers, they trade those and their logins. `arena` must outlast the unit. */
-void clusters_reverse(struct unit *unit, cv_arena *arena);
+ * different brokers, they trade those and their logins, and the result is true. `arena` must
+ * outlast the unit. */
+bool clusters_reverse(struct unit *unit, cv_arena *arena);
 
 #endif

@@ -121,7 +121,9 @@ static cv_status find_letters(struct letter_queue *queue, const json_t *request,
 }
 
 static cv_status fail_to_read(const struct letter_queue *queue, cv_error *err) {
-    return cv_wrap(err, "Could not read the dead letter queue %s", queue->topic);
+    return cv_wrap(err, "Could not read the dead letter queue %s%s", queue->topic,
+                   queue->reversed ? ", with the producer's brokers and login as the consumer's"
+                                   : "");
 }
 
 cv_status queue_open(struct letter_queue *queue, struct link *link, json_t *request, bool with_done,
@@ -140,7 +142,7 @@ cv_status queue_open(struct letter_queue *queue, struct link *link, json_t *requ
                 queue->unit->connector);
         return cv_hint(err, "A sink gets one with errors.deadletterqueue.topic.name.");
     }
-    clusters_reverse(queue->unit, queue->arena);
+    queue->reversed = clusters_reverse(queue->unit, queue->arena);
     return find_letters(queue, request, err) == CV_OK ? CV_OK : fail_to_read(queue, err);
 }
 

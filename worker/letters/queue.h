@@ -29,7 +29,7 @@ struct letter_queue {
     struct client *client;
     rd_kafka_topic_t *handle;
     struct range *ranges, *range, *last_range; /* All, the present one, and the end. */
-    bool with_done, fetching, has_answered;
+    bool reversed, with_done, fetching, has_answered;
     int64_t read_until;
     rd_kafka_message_t *message;
     cv_batch *batch;
