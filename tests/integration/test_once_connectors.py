@@ -1,4 +1,4 @@
-"""Each bundled connector under --once: it moves what is there, and the next run only what is new."""
+"""Each bundled connector under --once: a run moves what is there, and the next what is new."""
 
 import sqlite3
 from contextlib import closing

@@ -26,6 +26,13 @@ static void fail_call(struct engine *engine, sqlite3_context *context, const cha
     sqlite3_result_error_code(context, SQLITE_ABORT);
 }
 
+static cv_status read_literal(struct engine *engine, cv_str text, cv_value peer, cv_value *value) {
+    cv_status status = value_as_peer(engine->metadata, text, peer, value, engine->err);
+    if (value->type == CV_NULL) /* So that x <> '' holds for every number. */
+        *value = cv_string(text);
+    return status;
+}
+
 static cv_status read_operand(struct engine *engine, const struct operand *operand,
                               cv_datum *datum) {
     const struct cell *cell = &engine->row[operand->column];
@@ -34,8 +41,7 @@ static cv_status read_operand(struct engine *engine, const struct operand *opera
     case OPERAND_NUMBER:
         return value_as_number(engine->metadata->step, &datum->value, engine->err);
     case OPERAND_LITERAL:
-        return value_as_peer(engine->metadata, operand->literal, cell->datum.value, &datum->value,
-                             engine->err);
+        return read_literal(engine, operand->literal, cell->datum.value, &datum->value);
     case OPERAND_PAIRED:
         if (datum->value.type != CV_STRING)
             return CV_OK;

@@ -234,8 +234,6 @@ cv_status value_as_peer(struct metadata *metadata, cv_str text, cv_value peer, c
     *value = cv_string(text);
     if (peer.type == CV_NULL || peer.type == CV_STRING || peer.type >= CV_ARRAY)
         return CV_OK;
-    if (text.size == 0 && !is_text(peer)) /* So that x <> '' holds for every number. */
-        return CV_OK;
     if (!is_text(peer) && !is_temporal(peer) && peer.type != CV_BOOLEAN)
         return value_as_number(metadata->step, value, err);
     struct cast cast = {peer.type, peer.logical, 0, NO_COLUMN};
