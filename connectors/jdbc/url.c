@@ -173,6 +173,8 @@ static cv_status read_postgres(cv_arena *arena, cv_str rest, const cv_config *al
                                struct address *address, cv_error *err) {
     cv_pg_options *options = &address->postgres;
     cv_str hosts = cv_cstr("");
+    if (memchr(rest.data, '=', rest.size))
+        return malformed(err, "has parameters that do not follow a question mark");
     if (take_prefix(&rest, "//")) {
         cv_str_split(&rest, '/', &hosts);
         /* A slash in a password that stands before the host would put its start in a message. */
@@ -183,8 +185,6 @@ static cv_status read_postgres(cv_arena *arena, cv_str rest, const cv_config *al
     }
     if (read_hosts(arena, hosts, options, err) != CV_OK)
         return err->status;
-    if (rest.data && memchr(rest.data, '=', rest.size))
-        return malformed(err, "has parameters that do not follow a question mark");
     if (!(options->database = decode(arena, rest, true)))
         return refuse_escape(err);
     options->user = cv_config_get(all, "user");

@@ -131,6 +131,7 @@ struct cv_task {
     bool started;      /* `stop` is owed. */
     cv_error *refusal; /* Used by cvh_task_validate. */
     bool caught_up;    /* Set by a source, and cleared by the host. */
+    size_t batch_size; /* From cv_task_set_batch_size; else 0. */
     bool gave_up;      /* Given cv_task_give_up. */
     bool draining;     /* Set by the host around a sink's flush. */
 };

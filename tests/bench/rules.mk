@@ -14,11 +14,12 @@ $(call program,bench/convert,tests/bench/convert.c,culvert)
 bench-converters: plugins $(BUILD)/bench/convert ## Time each converter on one record; ARGS picks some
 	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/converters.py $(ARGS)
 
-.PHONY: bench-failover bench-latency bench-scaling
+.PHONY: bench-database bench-failover bench-latency bench-scaling
+bench-database: ## Write a topic to PostgreSQL, beside psql's COPY of the same rows
 bench-failover: ## Time failover and creating connectors, beside a Java cluster
 bench-latency: ## Time records at a steady rate, beside Java Connect
 bench-scaling: ## Show the cost of ten times the records, fields, partitions and so on
-bench-failover bench-latency bench-scaling: bench-%: all $(BENCH_PARTS)
+bench-database bench-failover bench-latency bench-scaling: bench-%: all $(BENCH_PARTS)
 	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/$*.py $(ARGS)
 
 .PHONY: bench-mirroring

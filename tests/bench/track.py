@@ -98,20 +98,20 @@ class Track(ExitStack):
     def _bare(self, source, output):
         return [BARE, self.broker.address, source.bare_name, output.bare_name, str(self.records)]
 
-    def _converter(self, key, form):
+    def converter(self, key, form):
         options = dict(FORMATS[form])
         if form in REGISTRY_FORMATS:
             options[".schema.registry.url"] = self.registry.url
         return {key + suffix: value for suffix, value in options.items()}
 
     def connector(self, java, pipeline, source, output):
-        common = self._converter("value.converter", pipeline.writes or pipeline.reads)
+        common = self.converter("value.converter", pipeline.writes or pipeline.reads)
         common |= TRANSFORMS if pipeline.transforms else {}
         if not pipeline.reads:
             return file_source(source.path, output.name, common)
         if not pipeline.writes:
             return file_sink(output.path, source.name, common)
-        common |= self._converter("source.value.converter", pipeline.reads)
+        common |= self.converter("source.value.converter", pipeline.reads)
         common |= {"name": unique("copy"), "source.topics": source.name, "topic": output.name}
         if not java:
             return common | {"connector.class": "culvert.TopicSource"}

@@ -50,6 +50,7 @@ $(call fuzz_target,rest,$(patsubst %,worker/rest/%.c,body browsers exchange head
 $(call fuzz_target,group,worker/cluster/protocol.c $(patsubst %,worker/group/%.c,replies scram wire),,jansson libcrypto)
 $(call fuzz_target,date_format)
 $(call fuzz_target,http-source,$(HTTP_PARSERS),culvert-http,libcrypto)
+$(call fuzz_target,jdbc,$(JDBC_TEXT),culvert-postgres)
 $(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))
 $(call fuzz_target,apply_schema,$(APPLY_SCHEMA),$(APPLY_SCHEMA_SDK))
 $(call fuzz_target,select,$(SELECT),,sqlite3)

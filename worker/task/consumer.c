@@ -72,8 +72,7 @@ cv_status consumer_open(struct consumer *consumer, struct unit *unit, cv_error *
         cv_config_set(settings.defaults, "allow.auto.create.topics", "false");
     if (unit->worker->cluster)
         follow_cluster_timing(unit->worker, settings.defaults);
-    int64_t records = unit_client_number(&settings, "max.poll.records", DEFAULT_POLL_RECORDS);
-    consumer->poll_records = (size_t)MIN(MAX(records, 1), MOST_POLL_RECORDS);
+    consumer->poll_records = (size_t)unit_client_number(&settings, "max.poll.records", 0);
     int64_t period = unit_client_number(&settings, "metadata.max.age.ms", DEFAULT_TOPIC_LOOK_MS);
     consumer->client = client_open(
         &settings.request, trigger_of(unit).enabled ? prepare_for_runs : prepare, consumer, err);
@@ -84,6 +83,12 @@ cv_status consumer_open(struct consumer *consumer, struct unit *unit, cv_error *
     consumer->queue = rd_kafka_queue_get_consumer(consumer->client->kafka);
     rd_kafka_queue_io_event_enable(consumer->queue, consumer->ready, &one, sizeof one);
     return subscription_open(&consumer->subscription, unit, consumer->client->kafka, period, err);
+}
+
+void consumer_size_polls(struct consumer *consumer, size_t wanted) {
+    if (consumer->poll_records == 0)
+        consumer->poll_records = MAX(wanted, DEFAULT_POLL_RECORDS);
+    consumer->poll_records = MIN(consumer->poll_records, MOST_POLL_RECORDS);
 }
 
 static void partition_free(struct partition *partition) {

@@ -48,6 +48,8 @@ struct consumer {
 
 /* Close it even if this fails. */
 cv_status consumer_open(struct consumer *consumer, struct unit *unit, cv_error *err);
+/* Settles `poll_records`, before the first poll. `wanted` is the plugin's wish, or 0. */
+void consumer_size_polls(struct consumer *consumer, size_t wanted);
 void consumer_close(struct consumer *consumer);
 
 /* NULL when it is not ours. */

@@ -426,11 +426,13 @@ static cv_status start(struct sink_task *self, cv_error *err) {
     if (chain_open(&self->chain, unit, err) != CV_OK ||
         dead_letters_open(&self->dead_letters, unit, err) != CV_OK ||
         consumer_open(&self->consumer, unit, err) != CV_OK ||
-        bounds_open(&self->consumer, err) != CV_OK)
+        bounds_open(&self->consumer, err) != CV_OK ||
+        unit_start_task(unit, self->sink->interrupt, &self->task, err) != CV_OK)
         return err->status;
+    consumer_size_polls(&self->consumer, self->task->batch_size);
     self->messages = cv_alloc(self->consumer.poll_records, sizeof(rd_kafka_message_t *));
     self->owners = cv_alloc(self->consumer.poll_records, sizeof(struct partition *));
-    return unit_start_task(unit, self->sink->interrupt, &self->task, err);
+    return CV_OK;
 }
 
 cv_status sink_task_run(struct unit *unit, cv_error *err) {

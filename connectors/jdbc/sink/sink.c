@@ -54,7 +54,7 @@ static const cv_setting settings[] = {
      .doc = "With DB_TIMEZONE, which is Java's default, a db.timezone west of UTC moves every date "
             "to the day before."},
     {BIND("batch.size", batch_size), .fallback = "3000", .min = "0", .importance = CV_MEDIUM,
-     .doc = "The most rows in a transaction."},
+     .doc = "The most rows in a transaction. A smaller max.poll.records, if set, limits it too."},
     {BIND("max.retries", max_retries), .fallback = "10", .min = "0", .importance = CV_MEDIUM,
      .doc = "How often to write a batch again in an outage before the task restarts."},
     {BIND("retry.backoff.ms", backoff_ms), .fallback = "3000", .min = "0", .importance = CV_MEDIUM,
@@ -93,6 +93,7 @@ static cv_status sink_start(void *state, cv_task *task, cv_error *err) {
         .mapping = &self->mapping,
         .most_rows = (size_t)MAX(self->batch_size, 1),
     };
+    cv_task_set_batch_size(task, self->delivery.most_rows);
     if (link_start(&self->link, task, err) != CV_OK)
         return err->status;
     /* A wrong login shows at once. An outage can wait until there is something to write. */

@@ -122,7 +122,7 @@ static cv_status judge_table(struct source *self, struct feed *feed, cv_error *e
 static cv_status recover(struct source *self, struct feed *feed, cv_task *task, cv_error *err) {
     const struct options *options = &self->options;
     disconnect(self);
-    feed->due_at = cv_clock_ms(); /* Behind the others that are due. */
+    feed->due_at = cv_clock_ms();                     /* Behind the others that are due. */
     const char *code = strstr(err->message, " (SQL"); /* Ends the database's own words. */
     if (code && err->status != CV_ERR_RETRY && options->masked_query.size > 0)
         cv_fail(err, err->status, "it failed, and query.masked hides the message%s", code);

@@ -46,7 +46,19 @@ cv_status sqlite_check(struct sqlite *self, int code, cv_error *err) {
 
 cv_status sqlite_prepare(struct sqlite *self, const char *sql, sqlite3_stmt **statement,
                          cv_error *err) {
-    return sqlite_check(self, sqlite3_prepare_v2(self->handle, sql, -1, statement, NULL), err);
+    const char *tail = "";
+    int moved = 0; /* Otherwise a source would go on reading the old file for ever. */
+    sqlite3_file_control(self->handle, NULL, SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved)
+        return cv_fail(err, CV_ERR_RETRY, "the file %s has been replaced",
+                       self->base.address->path);
+    if (sqlite_check(self, sqlite3_prepare_v2(self->handle, sql, -1, statement, &tail), err))
+        return err->status;
+    if (cv_str_trim(cv_cstr(tail)).size == 0)
+        return CV_OK;
+    sqlite3_finalize(*statement);
+    *statement = NULL;
+    return cv_fail(err, CV_ERR_CONFIG, "it is more than one statement");
 }
 
 int sqlite_affinity(const char *declared) {

@@ -101,12 +101,11 @@ static struct result_column describe(struct sqlite *self, int i, cv_arena *arena
 static cv_status open_scan(struct database *db, const char *sql, int32_t most_rows, cv_arena *arena,
                            struct result *result, cv_error *err) {
     struct sqlite *self = sqlite_of(db);
-    const char *tail = "";
     if (db->driver->run(db, "BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1", err) != CV_OK ||
-        sqlite_check(self, sqlite3_prepare_v2(self->handle, sql, -1, &self->scan, &tail), err))
+        sqlite_prepare(self, sql, &self->scan, err) != CV_OK)
         return err->status;
-    if (cv_str_trim(cv_cstr(tail)).size > 0 || sqlite3_bind_parameter_count(self->scan) > 0)
-        return cv_fail(err, CV_ERR_CONFIG, "it must be one SELECT, without parameters");
+    if (sqlite3_bind_parameter_count(self->scan) > 0)
+        return cv_fail(err, CV_ERR_CONFIG, "it has parameters, and nothing gives them values");
     int count = sqlite3_column_count(self->scan);
     *result = (struct result){count, cv_arena_zero(arena, count, sizeof *result->columns)};
     for (int i = 0; i < count; i++)

@@ -94,6 +94,10 @@ CV_API void cv_task_pause(cv_task *task, cv_str topic, int32_t partition, bool p
 /* Has the worker call again within `ms`, once: the wait after CV_ERR_RETRY, or a timer. */
 CV_API void cv_task_call_back(cv_task *task, int ms);
 
+/* In `start`, for a sink that pays for each batch: asks for up to this many records in a put,
+ * unless the user has set max.poll.records. No put waits to be filled. */
+CV_API void cv_task_set_batch_size(cv_task *task, size_t records);
+
 /* In `flush`: a run of --once or trigger.interval.ms is ending, so write out whatever is held back,
  * however small. The run is over only when a flush leaves every position as it is. */
 CV_API bool cv_task_is_draining(const cv_task *task);

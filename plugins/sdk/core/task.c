@@ -133,6 +133,7 @@ void cv_task_set_waiting(cv_task *task, const char *what) {
 
 void cv_task_set_caught_up(cv_task *task) { task->caught_up = true; }
 bool cv_task_is_draining(const cv_task *task) { return task->draining; }
+void cv_task_set_batch_size(cv_task *task, size_t records) { task->batch_size = records; }
 void cv_task_give_up(cv_task *task) { task->gave_up = true; }
 bool cv_task_skips_bad_records(const cv_task *task) { return task->place.tolerant; }
 

@@ -326,6 +326,16 @@ def test_sqlite_refuses_what_it_would_change(sink, lite):
     assert "more digits than SQLite keeps" in refusals[0] and "is null" in refusals[2]
 
 
+@pytest.mark.parametrize(
+    ("settings", "most"),
+    [({"batch.size": "700"}, 700), ({"consumer.override.max.poll.records": "50"}, 50)],
+)
+def test_a_transaction_has_up_to_batch_size_rows(sink, pg, settings, most):
+    sink.start(pg, [row(i) for i in range(2000)], CREATE | settings).settle()
+    sizes = pg.sql("SELECT count(*) FROM t GROUP BY xmin::text")
+    assert max(sizes) == (most,) and len(rows(pg)) == 2000
+
+
 def test_without_tolerance_the_task_stops_at_the_bad_row(sink, pg):
     pg.sql("CREATE TABLE t (id int, n int CHECK (n > 0))")
     trace = sink.start(pg, [row(i, -1 if i == 30 else 1) for i in range(60)]).trace()

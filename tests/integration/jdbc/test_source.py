@@ -372,18 +372,36 @@ def test_readers_hold_no_numbers_back_and_the_wait_can_be_limited(source, pg, wo
         worker.wait_log("without waiting any longer")
 
 
-def test_a_standby_waits_for_its_primary(source, pg, postgres):
-    pg.sql("CREATE TABLE t (id serial)")
+@pytest.fixture
+def primary(postgres):
     with (postgres.data / "pg_hba.conf").open("a") as rules:
         rules.write("host replication all all trust\n")
-    postgres.restart()
-    with closing(Postgres()) as standby:
+    postgres.settings["max_prepared_transactions"] = 1
+    return postgres.restart()
+
+
+def test_a_transaction_is_still_waited_for_once_it_is_prepared(source, pg, primary):
+    pg.sql("CREATE TABLE t (id serial)")
+    with pg.connect() as late:
+        late.execute("BEGIN; INSERT INTO t DEFAULT VALUES")
+        pg.sql("INSERT INTO t DEFAULT VALUES")
+        source.start(pg, BY_ID)
+        wait_until(source.waiting, "the wait")
+        late.execute("PREPARE TRANSACTION 'late'")
+    wait_until(lambda: "pg_prepared_xacts" in source.waiting(), "the wait to go on")
+    pg.sql("COMMIT PREPARED 'late'")
+    assert source.ids(2) == [1, 2]
+
+
+def test_a_standby_waits_for_its_primary(source, pg, primary):
+    pg.sql("CREATE TABLE t (id serial)")
+    with closing(Postgres({"max_prepared_transactions": 1})) as standby:
         shutil.rmtree(standby.data)
-        options = ["-h", "127.0.0.1", "-p", str(postgres.port), "-U", postgres.user, "-c", "fast"]
+        options = ["-h", "127.0.0.1", "-p", str(primary.port), "-U", primary.user, "-c", "fast"]
         command = [program("pg_basebackup"), "-RND", standby.data, *options]
         subprocess.run(command, cwd=standby.folder, check=True, **ACCOUNT)
         standby.start()
-        hosts = f"127.0.0.1:{postgres.port},127.0.0.1:{standby.port}"
+        hosts = f"127.0.0.1:{primary.port},127.0.0.1:{standby.port}"
         url = f"jdbc:postgresql://{hosts}/postgres?targetServerType=secondary"
         with pg.connect(autocommit=False) as late:
             late.execute("INSERT INTO t DEFAULT VALUES")
@@ -424,7 +442,8 @@ def test_a_query_keeps_its_own_where_and_its_outer_join(source, db):
             "multiple commands",
         ),
         ("pg", {"query.masked": "SELECT secret FROM t"}, "hides the message (SQLSTATE 42703)"),
-        ("lite", {"query": "SELECT 1); DROP TABLE t; SELECT (1"}, "one SELECT"),
+        ("lite", {"query": "SELECT 1); DROP TABLE t; SELECT (1"}, "more than one statement"),
+        ("lite", {"query": "SELECT * FROM t WHERE id > ?"}, "has parameters"),
         ("lite", {"query": "SELECT load_extension('none')"}, "not authorized"),
         ("lite", {"table.whitelist": "T"}, "no table to read"),
         ("lite", BY_ID, "validate.non.null=false"),
@@ -484,6 +503,15 @@ def test_a_dropped_table_holds_up_no_other(source, db):
     assert source.ids(2) == [1, 2]
     db.sql(table.format("u", 2))
     assert source.ids(2, "u") == [1, 2] and source.broker.partitions(source.prefix + "v") == []
+
+
+def test_a_sqlite_file_can_be_swapped_for_a_newer_one(source, lite, tmp_path):
+    newer = SqliteFile(tmp_path / "newer.db")
+    lite.sql("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1)")
+    newer.sql("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    assert source.start(lite, BY_ID).ids(1) == [1]
+    newer.path.rename(lite.path)
+    assert source.ids(2) == [1, 2]
 
 
 def test_two_tables_cannot_share_a_topic(source, pg):

@@ -1,0 +1,1 @@
+$(call unit_test,jdbc,$(JDBC_TEXT),culvert-postgres)
