@@ -105,6 +105,13 @@ static cv_status begin_pass(struct feed *feed, cv_batch *batch, cv_error *err) {
         cv_task_request_commit(feed->options->link.base.task);
         feed->starts_now = false;
     }
+    /* A run is to take the rows that were written just before it, whose time may not be over. */
+    int64_t settled_at = feed->run_began_at + (int64_t)2 * feed->order.unit / MICROS;
+    if (feed->in_run && cv_clock_ms() < settled_at) {
+        feed->phase = RESTING;
+        feed->due_at = settled_at;
+        return CV_OK;
+    }
     if (order_find_last(&feed->order, &feed->position, &feed->last, err) != CV_OK)
         return err->status;
     feed->phase = FENCED;

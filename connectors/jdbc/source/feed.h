@@ -19,7 +19,7 @@ struct feed {
     bool starts_now;          /* It has no position yet, and timestamp.initial is -1. */
 
     enum { UNINSPECTED, RESTING, FENCED, CLEARED, READING } phase;
-    int64_t due_at;
+    int64_t due_at, run_began_at;
     bool in_run;  /* A run has yet to read all that is there. */
     bool trusted; /* Its last pass went well. */
 

@@ -53,7 +53,7 @@ static cv_status inspect_time(struct order *order, const struct result *result, 
     const char *function = order->options->link.db->driver->reader->time_function, *list = NULL;
     bool has_nulls = true;
     order->local = !function;
-    order->digits = function ? 0 : 6;
+    int32_t digits = function ? 0 : 6;
     for (size_t i = 0; i < order->time_names.count; i++) {
         cv_str name = order->time_names.items[i];
         const struct result_column *column = find_column(result, name);
@@ -64,12 +64,14 @@ static cv_status inspect_time(struct order *order, const struct result *result, 
             return cv_fail(err, CV_ERR_CONFIG, "the column \"%s\" is not a timestamp", name.data);
         has_nulls &= may_be_null(column);
         order->local &= !column->zoned;
-        order->digits = MIN(order->digits, MAX(column->scale, 0));
+        digits = MIN(digits, MAX(column->scale, 0));
         name = name_join(order->arena, &(struct name){{column->name}, 1}, true);
         list = list ? cv_str_format(order->arena, "%s, %s", list, name.data).data : name.data;
     }
     if (checks_nulls && has_nulls)
         return refuse_nulls("the timestamp", err);
+    for (order->unit = NANOS; digits > 0; digits--)
+        order->unit /= 10;
     order->time = cv_str_format(order->arena, "%s(%s(%s))", function ? function : "",
                                 order->time_names.count > 1 ? "coalesce" : "", list)
                       .data;
@@ -152,10 +154,7 @@ static void write_after(const struct order *order, const struct position *positi
 static struct moment settled_before(const struct order *order, struct moment now) {
     const struct options *options = order->options;
     struct moment delay = moment_of(options->delay_ms, MILLIS);
-    int32_t unit = NANOS;
-    for (int32_t i = 0; i < order->digits; i++)
-        unit /= 10;
-    struct moment at = moment_of((int64_t)now.nanos - delay.nanos - unit, NANOS);
+    struct moment at = moment_of((int64_t)now.nanos - delay.nanos - order->unit, NANOS);
     at.seconds += now.seconds - delay.seconds;
     const cv_zone *zone = options->link.calendar.zone;
     if (order->local)

@@ -19,7 +19,7 @@ struct order {
     cv_arena *arena;
     const char *id, *time; /* SQL expressions; NULL for one that the mode does not use. */
     bool local;            /* The time has no zone. */
-    int32_t digits;        /* Of the time's fraction. */
+    int32_t unit;          /* The nanoseconds that the time is rounded to; 0 without one. */
 };
 
 /* Finds the columns and checks them. Only a table's say whether they may be null. */

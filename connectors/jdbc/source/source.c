@@ -65,7 +65,7 @@ static cv_status source_begin_run(void *state, cv_task *task, bool once, cv_erro
     self->once = once;
     for (size_t i = 0; i < self->count; i++) {
         self->feeds[i].in_run = true;
-        self->feeds[i].due_at = 0;
+        self->feeds[i].due_at = self->feeds[i].run_began_at = cv_clock_ms();
     }
     return CV_OK;
 }

@@ -564,6 +564,18 @@ def test_nothing_is_lost_to_kill_9(new_worker, source, pg):
     check_at_least_once(source)
 
 
+def test_once_moves_all_that_is_there_and_ends(new_worker, source, lite):
+    table = "CREATE TABLE {0} (id INTEGER PRIMARY KEY, at NOT NULL DEFAULT CURRENT_TIMESTAMP);"
+    lite.sql(table.format("t") + table.format("u") + "INSERT INTO t (id) VALUES (1), (2), (3)")
+    settings = {"query.suffix": "LIMIT 2", "poll.interval.ms": "3600000"}
+    worker, connector = new_worker(WORKER), source.config(lite, BY_BOTH | settings)
+    assert worker.once(connector) == 0 and source.ids() == [1, 2, 3]
+    lite.sql("INSERT INTO u (id) VALUES (4)")
+    assert worker.once(connector) == 0
+    assert source.ids() == [1, 2, 3] and source.ids(table="u") == [4]
+    assert worker.once(connector | {"table.whitelist": "none"}) != 0
+
+
 def test_the_samples_copy_a_table(new_worker, broker):
     worker, table = new_worker(WORKER), unique("orders").replace("-", "_")
     shop, copy = SqliteFile(worker.folder / "shop.db"), SqliteFile(worker.folder / "copy.db")
