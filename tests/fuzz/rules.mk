@@ -51,11 +51,15 @@ $(call fuzz_target,group,worker/cluster/protocol.c $(patsubst %,worker/group/%.c
 $(call fuzz_target,date_format)
 $(call fuzz_target,http-source,$(HTTP_PARSERS),culvert-http,libcrypto)
 $(call fuzz_target,jdbc,$(JDBC_TEXT),culvert-postgres)
+$(call fuzz_target,s3,$(S3_FORMATS) $(patsubst %,connectors/s3/%.c,calendar aws/endpoint aws/local_sources \
+	aws/xml),culvert-http culvert-avro,libcrypto libzstd zlib,-lsnappy)
 $(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))
 $(call fuzz_target,apply_schema,$(APPLY_SCHEMA),$(APPLY_SCHEMA_SDK))
 $(call fuzz_target,select,$(SELECT),,sqlite3)
 
 .PHONY: test-long
-test-long: ## Fuzz each target for ten minutes; `make fuzz-NAME SECONDS=n` runs one
-	@scripts/setup fuzz
+test-long: ## Run the long tests, then fuzz each target for ten minutes; `make fuzz-NAME` runs one
+	@scripts/setup test fuzz
+	@$(MAKE) $(AGAIN) all $(TEST_PROGRAMS)
+	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m long
 	@$(MAKE) --no-print-directory SECONDS=600 $(FUZZ_TARGETS)

@@ -342,7 +342,8 @@ static cv_status end_run(struct sink_task *self, cv_error *err) {
         return CV_OK;
     }
     self->drain_at = clock_after(clock_backoff(++self->drains, STEER_AGAIN_MS, IDLE_MS));
-    if (!self->commit_refused && !bounds_committed(consumer)) {
+    bool at_work = self->call_at <= clock_ms();
+    if (!self->commit_refused && !at_work && !bounds_committed(consumer)) {
         cv_fail(err, CV_ERR_RETRY, "%s holds records back", self->sink->plugin.name);
         cv_hint(err, "Its flush must write them out when cv_task_is_draining.");
         outage_note(self->unit, err);

@@ -57,7 +57,7 @@ CV_API cv_status cv_http_fetch_token(cv_http *http, const cv_http_request *reque
                                      cv_error *err);
 
 /* Signs the requests that follow with AWS's Signature Version 4. A session's token is a header for
- * you to add. */
+ * you to add. In a signed path, the segments "." and ".." are resolved. */
 CV_API void cv_http_sign_aws(cv_http *http, const char *region, const char *service,
                              const char *key_id, const char *secret);
 /* Lets requests go on for the next `ms` although the task is stopping, to tidy up on the server. */

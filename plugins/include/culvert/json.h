@@ -15,6 +15,7 @@ enum {
     CV_JSON_REAL_DECIMALS = 1 << 7,    /* With NUMERIC_DECIMALS: write a whole one as 12.0. */
     CV_JSON_NAMED_PAIRS = 1 << 8,      /* With a schema, write a pair as {"key":k,"value":v}. */
     CV_JSON_ALWAYS_PAIRS = 1 << 9,     /* With a schema, write even string keys in pairs. */
+    CV_JSON_BARE_TIMES = 1 << 10, /* Without a schema, write dates and times in milliseconds. */
 };
 
 /* A parser, and the plans compiled for recent schemas. One thread uses it at a time. */

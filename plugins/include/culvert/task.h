@@ -99,7 +99,8 @@ CV_API void cv_task_call_back(cv_task *task, int ms);
 CV_API void cv_task_set_batch_size(cv_task *task, size_t records);
 
 /* In `flush`: a run of --once or trigger.interval.ms is ending, so write out whatever is held back,
- * however small. The run is over only when a flush leaves every position as it is. */
+ * however small. The run is over only when a flush leaves every position as it is. If that takes
+ * several calls, say with cv_task_call_back(task, 0) that it is no outage. */
 CV_API bool cv_task_is_draining(const cv_task *task);
 
 /* For a sink: asks the broker for the offset after a partition's last record. Errors are RETRY. */

@@ -236,6 +236,7 @@ void cv_http_sign_aws(cv_http *http, const char *region, const char *service, co
                       const char *secret) {
     char *scope = cv_format("aws:amz:%s:%s", region, service);
     curl_easy_setopt(http->easy, CURLOPT_AWS_SIGV4, scope);
+    curl_easy_setopt(http->easy, CURLOPT_PATH_AS_IS, 0L); /* libcurl refuses the two together. */
     curl_easy_setopt(http->easy, CURLOPT_USERNAME, key_id);
     curl_easy_setopt(http->easy, CURLOPT_PASSWORD, secret);
     free(scope);

@@ -187,7 +187,9 @@ static __attribute__((noinline)) bool write_null(struct writer *writer,
 }
 
 static bool write_temporal(struct writer *writer, const struct json_node *node, cv_value value) {
-    if (!node) {
+    if (!node && writer->flags & CV_JSON_BARE_TIMES && value.logical == CV_DATE)
+        value.as.integer = (int32_t)value.as.integer * (int64_t)MS_PER_DAY;
+    if (!node && !(writer->flags & CV_JSON_BARE_TIMES)) {
         cv_fail(writer->err, CV_ERR_DATA, "a %s cannot be written without a schema",
                 value_kind_name(value.type, value.logical));
         cv_hint(writer->err, "Convert it with TimestampConverter, to target.type string or unix.");
