@@ -3,7 +3,7 @@
  * A catalog is a JSON array, so that the supervisor can hold it and send it to runners without
  * loading any plugin. An entry is {"kind", "class", "name", "aliases", "version", "library"}, and
  * "parts" for a converter. The kind is a CV_KIND_ number, and the version may be null. A library
- * that could not be loaded is {"library", "error"}. */
+ * that could not be loaded is {"library", "error"}, with "held", its entries when it last could. */
 #ifndef WORKER_CATALOG_CATALOG_H
 #define WORKER_CATALOG_CATALOG_H
 
@@ -21,8 +21,12 @@
 
 /* The folder of the bundled plugins, found from the running program. Free it. */
 char *catalog_bundled_folder(void);
-/* The paths of the bundled libraries, then of those under the folders in `plugin_path`. */
-json_t *catalog_find_libraries(cv_list plugin_path);
+/* The paths of the bundled libraries, then of those under the folders in `plugin_path`. `stamps`
+ * gets one for each path that the result depends on. A folder that cannot be read is logged, unless
+ * `earlier` stamps know of it. Both may be NULL. */
+json_t *catalog_find_libraries(cv_list plugin_path, const json_t *earlier, json_t *stamps);
+/* A value that differs once the file or folder at `path` has been changed or replaced. */
+json_t *catalog_stamp(const char *path);
 
 /* The entry that answers to a full class name, a simple one, or one without its kind's suffix. A
  * `version` is exact or a Maven range; NULL means the newest. Otherwise NULL, with a CONFIG error

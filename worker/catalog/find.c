@@ -80,24 +80,40 @@ static const char *nearest_class(const json_t *catalog, uint32_t kinds, const ch
     return found;
 }
 
+/* The error of the library that once `held` the plugin, or else of any that was skipped. */
+static const char *find_skipped(const json_t *catalog, uint32_t kinds, const char *name,
+                                bool *held) {
+    const char *error = NULL;
+    *held = false;
+    for (size_t i = 0; i < json_array_size(catalog) && !*held; i++) {
+        const json_t *entry = json_array_get(catalog, i), *earlier = json_object_get(entry, "held");
+        error = member_text(entry, "error") ? member_text(entry, "error") : error;
+        for (size_t k = 0; k < json_array_size(earlier); k++)
+            *held |= entry_fit(json_array_get(earlier, k), kinds, name) != FIT_NONE;
+    }
+    return error;
+}
+
 static void fail_unknown(const json_t *catalog, uint32_t kinds, const char *name, cv_error *err) {
     const char *interface =
         kinds == KIND_ANY ? "a plugin" : kinds_of[__builtin_ctz(kinds)].interface;
     cv_fail(err, CV_ERR_CONFIG, CATALOG_NO_CLASS " that implements %s and which name matches %s",
             interface, name);
-    const char *nearest = nearest_class(catalog, kinds, name);
-    if (nearest)
+    bool held;
+    const char *nearest = nearest_class(catalog, kinds, name),
+               *skipped = find_skipped(catalog, kinds, name, &held);
+    if (held)
+        cv_hint(err, "Its library no longer loads: %s", skipped);
+    else if (skipped)
+        cv_hint(
+            err,
+            "%s%s%sIt may be in a library that was skipped (GET /plugin-failures lists them): %s",
+            nearest ? "Did you mean " : "", nearest ? nearest : "", nearest ? "? " : "", skipped);
+    else if (nearest)
         cv_hint(err, "Did you mean %s?", nearest);
     else
         cv_hint(err, "Put its shared object (.so) on plugin.path; Java's jars cannot be loaded. "
                      "GET /connector-plugins?connectorsOnly=false lists what is installed.");
-    size_t i;
-    json_t *entry;
-    json_array_foreach(catalog, i, entry) {
-        if (!nearest && member_text(entry, "error"))
-            cv_hint(err, "It may be in a library that was skipped: %s",
-                    member_text(entry, "error"));
-    }
 }
 
 static cv_str version_of(const json_t *entry) {

@@ -62,14 +62,14 @@ const cv_plugin *catalog_load(const json_t *catalog, uint32_t kinds, const char 
         if (plugin->abi.kind != member_integer(entry, "kind") ||
             !member_is(entry, "class", cvh_plugin_class(plugin)))
             continue;
-        /* The version differs when the library was replaced after the worker started. */
+        /* The version differs when the library has been replaced since the catalog was made. */
         if (!found || (plugin->version && member_is(entry, "version", plugin->version)))
             found = plugin;
     }
     if (!found) {
         cv_fail(err, CV_ERR_CONFIG, "library \"%s\" no longer holds %s",
                 member_text(entry, "library"), member_text(entry, "class"));
-        cv_hint(err, "Restart the worker, so that it looks for plugins again.");
+        cv_hint(err, "It has just been replaced. Try again.");
     }
     return found;
 }

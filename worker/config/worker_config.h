@@ -24,10 +24,12 @@ struct worker_config {
     bool topic_creation, topic_tracking, topic_tracking_reset;
 };
 
-/* What any code needs in order to judge a connector's configuration. Immutable. */
+/* What any code needs in order to judge a connector's configuration. Only the catalog changes, and
+ * only in the supervisor, where each one stays valid. */
 struct site {
     const struct worker_config *worker;
-    const json_t *catalog;
+    const json_t *_Atomic catalog;
+    struct discovery *discovery;   /* NULL in a runner. */
     const json_t *connector_files; /* The paths given on the command line after the worker's. */
     bool once;                     /* So was --once. */
 };

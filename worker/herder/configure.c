@@ -4,7 +4,7 @@
 #include "worker/base/config_json.h"
 #include "worker/base/log.h"
 #include "worker/catalog/catalog.h"
-#include "worker/launcher/job.h"
+#include "worker/launcher/discovery.h"
 #include "worker/runner/jobs.h"
 #include <culvert/http.h>
 #include <stdlib.h>
@@ -25,13 +25,14 @@ static struct reply reply_of_job(const struct herder_parts *parts, const char *j
 
 struct reply herder_definitions(struct herder *herder, const char *plugin, const char *version) {
     cv_error err;
-    if (!catalog_find(herder->parts.site->catalog, KIND_ANY, plugin, NULL, &err))
+    if (!catalog_find(herder_catalog(herder), KIND_ANY, plugin, NULL, &err))
         return reply_failure(OUTCOME_NOT_FOUND, "Unknown plugin %s. %s", plugin, err.hint);
     return reply_of_job(&herder->parts, JOB_DEFINE,
                         json_pack("{ssss?}", "plugin", plugin, "version", version));
 }
 
 struct reply herder_validate(struct herder *herder, const json_t *config) {
+    discovery_refresh(herder->parts.site->discovery);
     return reply_of_job(&herder->parts, JOB_VALIDATE, json_pack("{sO}", "config", config));
 }
 
@@ -44,6 +45,7 @@ static struct reply validate_here(const struct herder_parts *parts, const json_t
 /* In a mixed cluster, a connector that only another member can run is that member's to judge. */
 static struct reply validate(struct herder *herder, const json_t *config, bool trusted,
                              const char *authorization) {
+    discovery_refresh(herder->parts.site->discovery);
     struct reply able =
         member_text(config, "connector.class") ? find_able(herder, config) : reply_done(NULL);
     if (able.outcome != OUTCOME_ELSEWHERE)

@@ -196,6 +196,10 @@ static void handle_event(struct herder *herder, const json_t *event) {
         int level = log_level_parse(member_text(event, "level"));
         json_decref(level >= 0 ? log_set_level(member_text(event, "logger"), level) : NULL);
         share_levels(herder);
+    } else if (member_is(event, "type", "plugins")) {
+        herder->plugins = PLUGINS_FRESH;
+        reconcile_due(herder, INT64_MAX);
+        herder->plugins = PLUGINS_UNCHECKED;
     } else if (member_is(event, "type", "levels")) {
         share_levels(herder);
     } else {

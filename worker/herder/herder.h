@@ -56,6 +56,8 @@ json_t *herder_measurements(struct herder *herder);
 /* Calls that run plugin code in a short-lived runner. A `config` is an object of strings and nulls.
  */
 
+/* The catalog, brought up to date. It stays valid. */
+const json_t *herder_catalog(struct herder *herder);
 struct reply herder_definitions(struct herder *herder, const char *plugin, const char *version);
 struct reply herder_validate(struct herder *herder, const json_t *config);
 

@@ -36,6 +36,7 @@ struct herder {
     void *locals_by_name;
     int64_t last_epoch, next_due;
     bool closing;
+    enum { PLUGINS_UNCHECKED, PLUGINS_AWAITED, PLUGINS_FRESH } plugins;
     json_t *owned;             /* In a cluster: the units assigned to this worker, */
     int64_t assigned_position; /* as configured up to here. */
     int64_t lease_told;        /* To the runners. */
@@ -65,6 +66,7 @@ struct herder {
  *   {"type": "levels"}
  *   {"type": "forget_topics", "connector"}
  *   {"type": "taps", "connector"}
+ *   {"type": "plugins"}: the catalog has been brought up to date
  *   {"type": "close"} */
 void herder_post(struct herder *herder, json_t *event);
 /* Adds a connector to one of the sets that the lock guards. False when it is there already. */

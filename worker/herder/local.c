@@ -57,6 +57,7 @@ static void watch(struct herder *herder, struct local *local, int operation, uin
 }
 
 cv_status local_spawn_runner(struct herder *herder, struct local *local, cv_error *err) {
+    local->catalog = herder->parts.site->catalog;
     local->channel = runner_spawn(herder->parts.launcher, herder->parts.site, err);
     if (!local->channel)
         return err->status;

@@ -33,6 +33,7 @@ struct local {
     LIST_ENTRY(local) link;
     struct channel *channel; /* NULL while it has no runner. */
     int64_t runner;          /* Tells it from those before it. */
+    const json_t *catalog;   /* That the runner was given. */
     bool doomed;             /* A unit hangs, so the runner is to be killed once the rest stop. */
     struct slot *slots;      /* The instance, then the tasks. */
     size_t slot_count;
@@ -74,6 +75,16 @@ void progress_take(struct herder *herder, struct local *local, struct slot *slot
 json_t *taps_for(struct herder *herder, const struct local *local, const struct slot *slot);
 void taps_share(struct herder *herder, struct local *local);
 void taps_take(struct herder *herder, struct local *local, struct slot *slot, json_t *report);
+
+/* upgrades.c */
+
+enum upgrade {
+    UPGRADE_NONE,
+    UPGRADE_AWAITED, /* Libraries are being looked at. A "plugins" event follows. */
+    UPGRADE_RUNNER,  /* A process never unloads a library, so the runner has to go. */
+};
+/* Ask it before starting a unit. */
+enum upgrade upgrade_needed(struct herder *herder, const struct local *local);
 
 /* usage.c. Any thread may call these. */
 

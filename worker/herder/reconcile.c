@@ -143,6 +143,23 @@ static bool is_held(struct herder *herder, const struct local *local) {
     return held;
 }
 
+static void start_idle(struct herder *herder, struct local *local, const struct wanted *wanted) {
+    struct slot *end = local->slots + local->slot_count;
+    bool any = false;
+    for (struct slot *slot = local->slots; slot < end; slot++)
+        any |= slot->phase == PHASE_IDLE && goal_of(herder, local, wanted, slot).runs;
+    enum upgrade upgrade = any ? upgrade_needed(herder, local) : UPGRADE_NONE;
+    for (struct slot *slot = local->slots; slot < end; slot++) {
+        struct goal goal = goal_of(herder, local, wanted, slot);
+        if (upgrade == UPGRADE_NONE && slot->phase == PHASE_IDLE && goal.runs) {
+            start(herder, local, slot, wanted, goal);
+        } else if (upgrade == UPGRADE_RUNNER && slot_is_live(slot)) {
+            slot_show(herder, local, slot, "RESTARTING", NULL, NULL);
+            stop(herder, local, slot);
+        }
+    }
+}
+
 static void publish_outlook(struct herder *herder, struct local *local) {
     local->due = INT64_MAX;
     for (size_t i = 0; i < local->slot_count; i++)
@@ -176,13 +193,8 @@ void reconcile(struct herder *herder, struct local *local) {
         local_release_runner(herder, local);
 
     /* Work can move between tasks, so the old ones must have committed before new ones start. */
-    if (!any_in(local, PHASE_STOPPING, PHASE_STOPPING) && !is_held(herder, local)) {
-        for (struct slot *slot = local->slots; slot < local->slots + local->slot_count; slot++) {
-            struct goal goal = goal_of(herder, local, &wanted, slot);
-            if (slot->phase == PHASE_IDLE && goal.runs)
-                start(herder, local, slot, &wanted, goal);
-        }
-    }
+    if (!any_in(local, PHASE_STOPPING, PHASE_STOPPING) && !is_held(herder, local))
+        start_idle(herder, local, &wanted);
     publish_outlook(herder, local);
     if (!local->channel && (!wanted.entry || herder->closing))
         local_free(herder, local);

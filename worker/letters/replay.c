@@ -150,6 +150,9 @@ static cv_status deliver(struct replay *self, cv_error *err) {
     struct delivery_hooks hooks = {keep_waiting, refused, self};
     bool dry = member_flag(self->options, "dry_run");
     cv_status status = dry ? CV_OK : producer_deliver(self->producer, &self->parcel, &hooks, err);
+    if (status == CV_ERR_RETRY && !keep_waiting(self) &&
+        client_trouble(producer_client(self->producer), err) == CV_OK)
+        cv_fail(err, CV_ERR_RETRY, "Kafka did not acknowledge it in time");
     bool blamed = false;
     for (size_t i = 0; i < self->parcel.count; i++) {
         if (dry || self->parcel.letters[i].settled) {

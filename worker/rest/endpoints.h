@@ -41,7 +41,7 @@ endpoint get_progress, get_overview, get_metrics;
 endpoint tap_connector, count_letters, read_letters, replay_letters;
 
 /* plugins.c */
-endpoint list_plugins, get_definitions, validate_config;
+endpoint list_plugins, list_plugin_failures, get_definitions, validate_config;
 
 /* worker.c */
 endpoint get_root, get_health, get_openapi, list_loggers, get_logger, put_logger;

@@ -1,4 +1,4 @@
-/* plugins.c - the endpoints under /connector-plugins. */
+/* plugins.c - the endpoints about plugins. */
 #include "worker/base/config_json.h"
 #include "worker/catalog/catalog.h"
 #include "worker/rest/body.h"
@@ -25,8 +25,8 @@ static int by_class(const void *left, const void *right) {
     return order ? order : strverscmp(first ? first : "", second ? second : "");
 }
 
-static void add_plugins(const struct call *call, const struct plugin_type *type, json_t *list) {
-    const json_t *catalog = herder_site(call->herder)->catalog;
+static void add_plugins(const struct call *call, const json_t *catalog,
+                        const struct plugin_type *type, json_t *list) {
     const json_t **found =
         cv_arena_zero(call->exchange->arena, json_array_size(catalog), sizeof(const json_t *));
     size_t count = 0;
@@ -45,10 +45,24 @@ static void add_plugins(const struct call *call, const struct plugin_type *type,
 
 void list_plugins(const struct call *call) {
     uint32_t kinds = url_flag(&call->url, "connectorsOnly", true) ? KIND_CONNECTORS : KIND_ANY;
+    const json_t *catalog = herder_catalog(call->herder);
     json_t *list = json_array();
     for (size_t i = 0; i < CV_COUNT(types); i++)
         if (kinds & KIND(types[i].kind))
-            add_plugins(call, &types[i], list);
+            add_plugins(call, catalog, &types[i], list);
+    reply_json(call->exchange, 200, list);
+}
+
+void list_plugin_failures(const struct call *call) {
+    const json_t *catalog = herder_catalog(call->herder);
+    json_t *list = json_array(), *entry;
+    size_t i;
+    json_array_foreach(catalog, i, entry) {
+        if (member_text(entry, "error"))
+            json_array_append_new(list,
+                                  json_pack("{ssss}", "library", member_text(entry, "library"),
+                                            "error", member_text(entry, "error")));
+    }
     reply_json(call->exchange, 200, list);
 }
 

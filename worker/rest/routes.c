@@ -44,6 +44,7 @@ static const struct route {
     {"GET", "/connector-plugins", list_plugins},
     {"GET", "/connector-plugins/{name}/config", get_definitions},
     {"PUT", "/connector-plugins/{name}/config/validate", validate_config},
+    {"GET", "/plugin-failures", list_plugin_failures},
     {"GET", "/admin/loggers", list_loggers},
     {"GET", "/admin/loggers/{name}", get_logger},
     {"PUT", "/admin/loggers/{name}", put_logger},

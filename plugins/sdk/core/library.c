@@ -74,10 +74,21 @@ cv_status cv_register(cv_registry *registry, const cv_plugin *plugin, cv_error *
     return CV_OK;
 }
 
+static cv_status explain(const char *path, const char *reason, cv_error *err) {
+    cv_fail(err, CV_ERR_CONFIG, "could not load plugin \"%s\": %s", path, reason);
+    if (strstr(reason, "undefined symbol") || strstr(reason, "version `"))
+        return cv_hint(err, "Link it with the library that has this, or build it on this system "
+                            "with this release's headers.");
+    if (!cv_str_starts_with(cv_cstr(reason), path))
+        return cv_hint(err, "Install the library that it needs, or put that beside it and link the "
+                            "plugin with -Wl,-rpath,'$ORIGIN'.");
+    return cv_hint(err, "Check that it is readable, whole, and built for Linux on this processor.");
+}
+
 cv_status cvh_library_load(const char *path, cv_registry *registry, cv_error *err) {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL); /* Never closed: its constructors ran. */
     if (!handle)
-        return cv_fail(err, CV_ERR_CONFIG, "could not load plugin \"%s\": %s", path, dlerror());
+        return explain(path, dlerror(), err);
     cv_entry_fn *entry = (cv_entry_fn *)dlsym(handle, "cv_plugin_entry");
     if (!entry) {
         cv_fail(err, CV_ERR_CONFIG, "library \"%s\" does not export cv_plugin_entry", path);

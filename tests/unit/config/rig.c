@@ -65,7 +65,7 @@ void rig_link(const struct rig *rig, const char *path, const char *target) {
 }
 
 static json_t *find_plugins(void) {
-    json_t *catalog = json_array(), *libraries = catalog_find_libraries((cv_list){0});
+    json_t *catalog = json_array(), *libraries = catalog_find_libraries((cv_list){0}, NULL, NULL);
     for (size_t i = 0; i < json_array_size(libraries); i++) {
         json_t *entries = catalog_describe(json_string_value(json_array_get(libraries, i)));
         json_array_extend(catalog, entries);
