@@ -96,5 +96,6 @@ void rig_start(struct rig *rig, const char *settings) {
     cv_arena_defer(arena, release_json, catalog);
     cv_arena_defer(arena, release_json, connector_files);
     cv_arena_defer(arena, release_worker, worker);
-    rig->site = (struct site){worker, catalog, connector_files};
+    rig->site =
+        (struct site){.worker = worker, .catalog = catalog, .connector_files = connector_files};
 }
