@@ -236,7 +236,7 @@ def test_a_run_that_is_stopped_does_not_report_success(patient_job, broker, topi
 def test_once_needs_standalone_mode_and_a_connector(words):
     done = subprocess.run([CULVERT, *words.split()], capture_output=True, text=True, check=False)
     assert done.returncode == 1
-    assert done.stderr.startswith("Usage:")
+    assert "--once" in done.stderr and "Usage:" in done.stderr
 
 
 def test_offsets_in_memory_outlast_a_task_but_not_the_worker(new_worker, broker, topic):

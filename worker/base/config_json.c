@@ -69,3 +69,19 @@ json_t *answer_result(const json_t *answer, cv_error *err) {
         error_from_json(json_object_get(answer, "error"), err);
     return result;
 }
+
+static int compare_names(const void *a, const void *b) {
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+json_t *sorted_by_name(const json_t *object) {
+    const char **names = cv_alloc(json_object_size(object) + 1, sizeof *names), *name;
+    size_t count = 0;
+    json_t *sorted = json_object(), *member;
+    json_object_foreach((json_t *)object, name, member) { names[count++] = name; }
+    qsort((void *)names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count; i++)
+        json_object_set(sorted, names[i], json_object_get(object, names[i]));
+    free((void *)names);
+    return sorted;
+}

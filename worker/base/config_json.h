@@ -20,6 +20,9 @@ cv_status error_from_json(const json_t *object, cv_error *err);
 /* A reference to the "result" of an answer, or else NULL with its "error". */
 json_t *answer_result(const json_t *answer, cv_error *err);
 
+/* A copy of an object, with its members in order. Digits in names count as numbers. */
+json_t *sorted_by_name(const json_t *object);
+
 /* A member that is a string, or NULL; and one that is an integer, or 0. */
 static inline const char *member_text(const json_t *object, const char *name) {
     return json_string_value(json_object_get(object, name));

@@ -17,6 +17,7 @@ static const char *const level_names[] = {"OFF",  "FATAL", "ERROR", "WARN",
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *loggers; /* As log_levels gives them. An entry is replaced, never changed. */
 static bool as_json;
+static void (*diversion)(int level, const char *text);
 static _Thread_local struct {
     char connector[2049]; /* The longest name fits. Empty for none. */
     int task;
@@ -59,23 +60,10 @@ void log_declare(const char *logger) {
     pthread_mutex_unlock(&lock);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 json_t *log_levels(void) {
     lock_loggers();
-    const char **names = cv_alloc(json_object_size(loggers), sizeof *names);
-    size_t count = 0;
-    const char *name;
-    json_t *entry;
-    json_object_foreach(loggers, name, entry) { names[count++] = name; }
-    qsort(names, count, sizeof *names, compare_names);
-    json_t *sorted = json_object();
-    for (size_t i = 0; i < count; i++)
-        json_object_set(sorted, names[i], json_object_get(loggers, names[i]));
+    json_t *sorted = sorted_by_name(loggers);
     pthread_mutex_unlock(&lock);
-    free(names);
     return sorted;
 }
 
@@ -115,6 +103,8 @@ const char *log_context(int *task) {
 }
 
 void log_use_json(void) { as_json = true; }
+
+void log_divert(void (*take)(int level, const char *text)) { diversion = take; }
 
 /* Later lines are indented and other controls blanked, so that no text can pose as an event. */
 static void add_text(cv_buffer *line, const char *text) {
@@ -181,7 +171,10 @@ void log_at(const char *logger, int level, const char *format, ...) {
     if (vasprintf(&text, format, arguments) < 0)
         abort();
     va_end(arguments);
-    write_line(logger, level, text);
+    if (diversion)
+        diversion(level, text);
+    else
+        write_line(logger, level, text);
     free(text);
 }
 

@@ -19,6 +19,9 @@ void log_set_context(const char *connector, int task);
 const char *log_context(int *task);
 /* Makes every line a JSON object. Call it before there are other threads or processes. */
 void log_use_json(void);
+/* Gives each line's text, which may hold secrets, to `take` and writes nothing. Call it likewise.
+ */
+void log_divert(void (*take)(int level, const char *text));
 
 /* Reads a level's name in any letter case; -1 when it is unknown. */
 int log_level_parse(const char *name);

@@ -1,73 +1,35 @@
-/* main.c - the command line. */
+/* main.c - runs the command that the arguments name. */
 #include "worker/base/log.h"
-#include "worker/cli/supervisor.h"
+#include "worker/cli/serve.h"
+#include "worker/cli/terminal.h"
 #include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 
-static const char usage[] =
-    "Usage: culvert standalone WORKER.properties [CONNECTOR.properties|CONNECTOR.json ...]\n"
-    "       culvert standalone --once WORKER.properties CONNECTOR ...\n"
-    "       culvert distributed WORKER.properties\n"
-    "       culvert --version\n"
-    "\n"
-    "Runs Kafka Connect connectors. The log goes to standard error; CULVERT_LOG_LEVEL sets its\n"
-    "level: ERROR, WARN, INFO (the default) or DEBUG. CULVERT_LOG_FORMAT is text or json.\n"
-    "\n"
-    "With --once, it moves what is there now, commits, and exits: with 0 only if all of that was\n"
-    "done.\n";
-
-static bool is_option(const char *argument, const char *short_form, const char *long_form) {
-    return strcmp(argument, short_form) == 0 || strcmp(argument, long_form) == 0;
+static void show_log_line(int level, const char *text) {
+    complain("%s%s", level == CV_LOG_WARN ? "warning: " : "", text);
 }
 
-static bool set_log_level(void) {
-    const char *name = getenv("CULVERT_LOG_LEVEL");
-    int level = name && *name ? log_level_parse(name) : CV_LOG_INFO;
-    if (level < 0)
-        fprintf(stderr, "culvert: CULVERT_LOG_LEVEL is \"%s\", which is not a level.\n\n", name);
-    else
-        json_decref(log_set_level("root", level));
-    return level >= 0;
-}
-
-static bool set_log_format(void) {
-    const char *name = getenv("CULVERT_LOG_FORMAT");
-    bool is_json = name && strcasecmp(name, "json") == 0;
-    if (name && *name && !is_json && strcasecmp(name, "text") != 0) {
-        fprintf(stderr, "culvert: CULVERT_LOG_FORMAT is \"%s\", which is not a format.\n\n", name);
-        return false;
+/* Only a worker keeps a log. Other commands pass on warnings, their runners' too. */
+static void perform(struct run *run) {
+    if (run->command->perform == command_standalone ||
+        run->command->perform == command_distributed) {
+        run->command->perform(run);
+        return;
     }
-    if (is_json)
-        log_use_json();
-    return true;
-}
-
-/* Takes --once out of the arguments that follow the command. */
-static bool take_once(int *argc, char **argv) {
-    int kept = 2, count = *argc;
-    for (int i = kept; i < count; i++)
-        if (strcmp(argv[i], "--once") != 0)
-            argv[kept++] = argv[i];
-    *argc = kept < count ? kept : count;
-    return kept < count;
+    json_decref(log_set_level("root", CV_LOG_WARN));
+    log_divert(show_log_line);
+    run->command->perform(run);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        run_fail(run, EXIT_SETUP, "Could not write to standard output.");
 }
 
 int main(int argc, char **argv) {
-    const char *command = argc > 1 ? argv[1] : "";
-    if (is_option(command, "-V", "--version")) {
+    if (argc > 1 && (strcmp(argv[1], "-V") == 0 || strcmp(argv[1], "--version") == 0)) {
         puts("culvert " CV_VERSION " (Kafka Connect " CV_KAFKA_VERSION ")");
         return 0;
     }
-    if (is_option(argv[argc - 1], "-h", "--help")) {
-        fputs(usage, stdout);
-        return 0;
-    }
-    bool distributed = strcmp(command, "distributed") == 0, once = take_once(&argc, argv);
-    if ((distributed ? argc == 3 && !once
-                     : strcmp(command, "standalone") == 0 && argc > 2 + once) &&
-        set_log_level() && set_log_format())
-        return supervise(distributed, once, argv[2], argv + 3, (size_t)argc - 3);
-    fputs(usage, stderr);
-    return EXIT_USAGE;
+    struct run run = {.arena = cv_arena_new()};
+    if (run_parse(&run, argc, argv))
+        perform(&run);
+    cv_arena_free(run.arena);
+    return run.status;
 }

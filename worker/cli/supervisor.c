@@ -204,9 +204,9 @@ static int run(struct supervisor *self, const char *worker_file) {
     if (set_up(self, worker_file, &err) != CV_OK)
         return fail(EXIT_SETUP, &err);
     if (read_connector_files(self, &err) != CV_OK)
-        return fail(EXIT_START, &err);
+        return fail(EXIT_REFUSED, &err);
     if (!check_connectors(self))
-        return EXIT_START;
+        return EXIT_REFUSED;
     if (start(self, &err) != CV_OK)
         return fail(EXIT_SETUP, &err);
     log_at(LOGGER, CV_LOG_INFO, "Culvert " CV_VERSION " started, as worker %s", worker_id(self));
@@ -250,8 +250,8 @@ static void shut_down(struct supervisor *self) {
     free(self->files);
 }
 
-int supervise(bool distributed, bool once, const char *worker_file, char *const *connector_files,
-              size_t count) {
+int supervise(bool distributed, bool once, const char *worker_file, cv_list connector_files) {
+    size_t count = connector_files.count;
     prepare_process();
     json_t *paths = json_array();
     struct supervisor self = {.distributed = distributed,
@@ -259,8 +259,8 @@ int supervise(bool distributed, bool once, const char *worker_file, char *const 
                               .file_count = count,
                               .site = {.connector_files = paths, .once = once}};
     for (size_t i = 0; i < count; i++) {
-        self.files[i].path = connector_files[i];
-        json_array_append_new(paths, text_to_json(connector_files[i]));
+        self.files[i].path = connector_files.items[i].data;
+        json_array_append_new(paths, text_to_json(connector_files.items[i].data));
     }
     int status = run(&self, worker_file);
     shut_down(&self);

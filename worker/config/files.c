@@ -129,8 +129,7 @@ static cv_status settle_identity(cv_config *config, cv_error *err) {
         if (value.size == 0) {
             cv_fail(err, CV_ERR_CONFIG,
                     "Missing required configuration \"%s\" which has no default value.", keys[i]);
-            return cv_hint(err, "Each file after the worker's is a connector, and needs a name "
-                                "and a connector.class.");
+            return cv_hint(err, "A connector's file needs a name and a connector.class.");
         }
         char *trimmed = cv_strdup(value);
         cv_config_set(config, keys[i], trimmed);
