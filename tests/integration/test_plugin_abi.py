@@ -1,5 +1,6 @@
 """The plugin ABI as a stranger meets it: headers, symbols, and the example built elsewhere."""
 
+import re
 import shutil
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 from harness import BUILD, ROOT, unique, wait_equal
 
 INCLUDE = ROOT / "plugins/include"
+FROZEN = ROOT / "tests/integration/abi/plugin-1.0.inc"
 LIBRARIES = BUILD / "lib/culvert"
 
 
@@ -60,7 +62,17 @@ def build(folder):
     return folder
 
 
-def test_example_runs_from_plugin_path_and_resumes(example, broker, new_worker):
+def test_functions_of_the_first_abi_keep_their_signatures(tmp_path):
+    declarations = re.findall(r"^CV_API [^;]*;", FROZEN.read_text(), re.M)
+    assert any("cv_register(" in each for each in declarations)
+    (tmp_path / "again.c").write_text("\n".join(["#include <culvert/plugin.h>", *declarations]))
+    run("cc", "-fsyntax-only", "-Werror", f"-I{INCLUDE}", tmp_path / "again.c")
+
+
+@pytest.mark.parametrize("headers", ["current", "first"])
+def test_example_runs_from_plugin_path_and_resumes(headers, example, broker, new_worker):
+    if headers == "first":
+        shutil.copy(FROZEN, example.parent / "include/culvert/plugin.h")
     assert exported(build(example) / "example.so") == {"cv_plugin_entry"}
     topic = unique()
     written = broker.create_topic(f"eu.{topic}")

@@ -1,21 +1,16 @@
 /* libraries.c - finds the shared objects that may hold plugins. */
 #include "worker/catalog/catalog.h"
 
+#include "worker/base/installed.h"
 #include "worker/base/log.h"
 #include <fts.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 /* A folder on plugin.path, a folder per plugin inside it, and that one's lib folder. */
 #define DEEPEST_LEVEL 3
 
-char *catalog_bundled_folder(void) {
-    char *program = realpath("/proc/self/exe", NULL);
-    char *folder = cv_format("%s/lib/culvert/plugins", program ? dirname(dirname(program)) : "");
-    free(program);
-    return folder;
-}
+char *catalog_bundled_folder(void) { return installed_path("/lib/culvert/plugins"); }
 
 json_t *catalog_stamp(const char *path) {
     struct stat file;

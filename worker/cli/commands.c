@@ -1,6 +1,7 @@
 /* commands.c - the table of commands, in the order that help lists them. */
 #include "worker/cli/help.h"
 #include "worker/cli/serve.h"
+#include "worker/kit/kit.h"
 #include "worker/tools/tools.h"
 
 #define MANY SIZE_MAX
@@ -66,6 +67,19 @@ const struct command commands[] = {
      .perform = command_offsets_reset, .summary = "Delete a stopped connector's offsets.",
      .details = "It then starts as a new connector would. The offsets are shown as they were."},
 
+    {"plugin new", "KIND NAME", 2, 2, CV_CHOICES("source", "sink", "transform", "converter"),
+     .perform = command_plugin_new, .summary = "Start a plugin of your own.",
+     .details = "KIND is source, sink, transform or converter. It writes the folder NAME, in which "
+                "make builds the plugin and make test tests it. Put that folder on plugin.path.",
+     .examples = "culvert plugin new source Weather && make -C Weather test"},
+    {"plugin test", "LIBRARY [SETTINGS]", 1, 2, .offer = OFFER_FILES,
+     .options = WITH(CLASS) | WITH(SAMPLES) | WITH(PATIENCE) | WITH(JSON),
+     .perform = command_plugin_test, .summary = "Take a plugin through its life, without Kafka.",
+     .details = "SETTINGS is a properties file. It names the first rule that each plugin breaks, "
+                "and then exits with 4.\nThe plugin runs for real: a sink writes sample records, "
+                "and a source is told that its records were delivered. Use a test system.",
+     .examples = "culvert plugin test Weather.so test.properties"},
+
     {"completion", "SHELL", 1, 1, CV_CHOICES("bash"), .perform = command_completion,
      .summary = "Print a script that completes commands in bash.",
      .examples = "source <(culvert completion bash)"},
@@ -87,6 +101,8 @@ const struct described exit_statuses[] = {
 
 const struct described variables[] = {
     {"CULVERT_PASSWORD", "The password of --user, if there is no --password-file."},
+    {"CULVERT_ENV_PREFIX",
+     "With CONNECT_ here, CONNECT_GROUP_ID sets a worker's group.id, and so on."},
     {"CULVERT_LOG_LEVEL", "A worker's log level: ERROR, WARN, INFO or DEBUG."},
     {"CULVERT_LOG_FORMAT", "A worker's log format: text or json."},
     {"NO_COLOR", "Turns colours off."},

@@ -1,4 +1,5 @@
 /* main.c - runs the command that the arguments name. */
+#include "worker/base/installed.h"
 #include "worker/base/log.h"
 #include "worker/cli/serve.h"
 #include "worker/cli/terminal.h"
@@ -27,6 +28,7 @@ int main(int argc, char **argv) {
         puts("culvert " CV_VERSION " (Kafka Connect " CV_KAFKA_VERSION ")");
         return 0;
     }
+    installed_guide_libraries();
     struct run run = {.arena = cv_arena_new()};
     if (run_parse(&run, argc, argv))
         perform(&run);

@@ -20,6 +20,13 @@ const struct option_row option_rows[OPTION_KINDS] = {
     [OPTION_OFFSETS_FILE] = {"--input", "-i", "FILE", .offer = OFFER_FILES,
                              .doc = "Take the offsets from JSON such as offsets --json prints. "
                                     "- is standard input."},
+    [OPTION_CLASS] = {"--class", .value = "NAME", .doc = "Only this one of the library's plugins."},
+    [OPTION_SAMPLES] = {"--input", "-i", "FILE", .offer = OFFER_FILES,
+                        .doc = "Values to use in place of the samples: JSON, one on each line."},
+    [OPTION_PATIENCE] = {"--timeout", .value = "SECONDS", .fallback = "20", .least = 2,
+                         .most = 86400,
+                         .doc = "How long a callback may take. Records and the end of an outage "
+                                "are awaited for half of that."},
     [OPTION_JSON] = {"--json", .doc = "Print JSON."},
     [OPTION_URL] = {"--url", .value = "URL", .variable = "CULVERT_URL",
                     .fallback = "http://localhost:8083", .doc = "Any worker of the cluster."},

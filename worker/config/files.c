@@ -2,6 +2,7 @@
 #include "worker/config/files.h"
 #include "worker/base/config_json.h"
 #include "worker/base/user_json.h"
+#include "worker/config/environment.h"
 #include "worker/config/logging.h"
 
 #include <stdlib.h>
@@ -164,6 +165,8 @@ static cv_status read_file(const char *path, cv_config **config, enum target_sta
                          : parse_worker(path, text, *config, err);
         if (status != CV_OK)
             cv_wrap(err, "%s", path);
+        else if (!initial)
+            status = environment_apply(*config, err);
     }
     cv_buffer_free(&buffer);
     if (status != CV_OK) {
@@ -184,6 +187,9 @@ cv_status connector_file_read(const char *path, cv_config **config, enum target_
 }
 
 char *worker_file_locate(const char *path, const char *key) {
+    cv_str variable = environment_variable_of(key);
+    if (variable.data)
+        return cv_format("variable %.*s", CV_STR_ARG(variable));
     cv_buffer text = {0};
     cv_config *values = cv_config_new(), *lines = cv_config_new();
     struct stat info; /* A pipe cannot be read a second time. */

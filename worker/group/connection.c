@@ -2,6 +2,7 @@
 #include "worker/group/connection.h"
 
 #include "worker/base/clock.h"
+#include "worker/base/installed.h"
 #include <errno.h>
 #include <limits.h>
 #include <netdb.h>
@@ -13,9 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* The path built into a packaged OpenSSL does not exist on other machines. */
-#define SYSTEM_ROOTS "/etc/ssl/certs/ca-certificates.crt"
 
 /* A firewall may forget an idle connection without a word, and a join would wait long to notice. */
 enum { MAX_IDLE_MS = 30000 };

@@ -68,12 +68,25 @@ typedef struct cv_settings { /* Frozen. */
 #define CV_SETTINGS(table) {(table), CV_COUNT(table), sizeof((table)[0])}
 /* Starts a row that fills `field` of `state`, taking the setting's type from the field's. */
 #define CV_BIND(key, state, field)                                                                 \
-    .name = (key),                                                                                 \
-    .type = _Generic(((state *)0)->field,                                                          \
+    .name = (key), .type = CV_TYPE_OF(((state *)0)->field), .bound_at = offsetof(state, field) + 1
+#ifdef __cplusplus
+template <class Field> struct cv_type_of;
+template <> struct cv_type_of<cv_str> { enum { type = CV_SETTING_STRING }; };
+template <> struct cv_type_of<bool> { enum { type = CV_SETTING_BOOLEAN }; };
+template <> struct cv_type_of<int16_t> { enum { type = CV_SETTING_SHORT }; };
+template <> struct cv_type_of<int32_t> { enum { type = CV_SETTING_INT }; };
+template <> struct cv_type_of<int64_t> { enum { type = CV_SETTING_LONG }; };
+template <> struct cv_type_of<double> { enum { type = CV_SETTING_DOUBLE }; };
+template <> struct cv_type_of<cv_list> { enum { type = CV_SETTING_LIST }; };
+#define CV_TYPE_OF(field) cv_type_of<decltype(field)>::type
+#else
+#define CV_TYPE_OF(field)                                                                          \
+    _Generic((field),                                                                              \
         cv_str: CV_SETTING_STRING, bool: CV_SETTING_BOOLEAN, int16_t: CV_SETTING_SHORT,            \
         int32_t: CV_SETTING_INT, int64_t: CV_SETTING_LONG, double: CV_SETTING_DOUBLE,              \
-        cv_list: CV_SETTING_LIST),                                                                 \
-    .bound_at = offsetof(state, field) + 1
+        cv_list: CV_SETTING_LIST)
+#endif
+/* C only. In C++, name an array. */
 #define CV_CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 /* clang-format on */
 

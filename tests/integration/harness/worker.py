@@ -97,7 +97,7 @@ class Worker(Process):
 
         Waits until the worker is healthy, not until its connectors run: see wait_running.
         """
-        files = self._files(connectors, worker_file)
+        files = self.files(connectors, worker_file)
         self.spawn([JAVA_KAFKA if self.java else CULVERT, self.mode, *files], self.env, **options)
         if wait:
             self.wait_for(self.healthy, "a healthy worker")
@@ -109,7 +109,8 @@ class Worker(Process):
         report = re.search(r"(ERROR|WARNING): \w+Sanitizer|runtime error: ", self.log)
         assert not report, self.log[report.start() :][:8000]
 
-    def _files(self, connectors, worker_file=None):
+    def files(self, connectors, worker_file=None):
+        """Writes the files that a command line names, and returns them."""
         files = [worker_file or write_properties(self.folder / "worker.properties", self.settings)]
         for number, connector in enumerate(connectors):
             path = self.folder / f"connector-{number}.properties"
@@ -119,7 +120,7 @@ class Worker(Process):
 
     def start_once(self, *connectors, **options):
         """As `start`, with --once."""
-        command = [CULVERT, "standalone", "--once", *self._files(connectors)]
+        command = [CULVERT, "standalone", "--once", *self.files(connectors)]
         return self.spawn(command, self.env, **options)
 
     def once(self, *connectors, **options):

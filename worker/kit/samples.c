@@ -1,0 +1,78 @@
+/* samples.c - reads sample records. */
+#include "worker/kit/samples.h"
+
+#include "plugins/sdk/host.h"
+#include "worker/kit/fence.h"
+#include <culvert/json.h>
+
+#define SAMPLE_TIME_MS 1700000000000
+
+static const char built_in[] =
+    "{\"schema\":{\"type\":\"string\"},\"payload\":\"caf\\u00e9 \\\"au\\\" lait\"}\n"
+    "{\"schema\":{\"type\":\"struct\",\"name\":\"Order\",\"fields\":["
+    "{\"field\":\"id\",\"type\":\"int64\"},{\"field\":\"item\",\"type\":\"string\"},"
+    "{\"field\":\"note\",\"type\":\"string\",\"optional\":true}]},"
+    "\"payload\":{\"id\":1,\"item\":\"tea\",\"note\":null}}\n"
+    "{\"id\":2,\"item\":\"milk\",\"price\":1.5,\"tags\":[\"fresh\",null]}\n"
+    "{\"schema\":{\"type\":\"int64\"},\"payload\":-42}\n"
+    "{\"schema\":{\"type\":\"bytes\"},\"payload\":\"AP8A\"}\n"
+    "\"\"\n"
+    "null\n";
+
+static cv_status read_datum(cv_json *json, cv_str text, cv_arena *arena, cv_datum *datum,
+                            cv_error *err) {
+    cv_value members;
+    if (cv_json_split(json, text, arena, &members, err) != CV_OK)
+        return err->status;
+    const cv_value *schema = cv_map_get(members, cv_cstr("schema"));
+    const cv_value *payload = cv_map_get(members, cv_cstr("payload"));
+    if (schema && payload && members.size == 2) {
+        if (cv_json_read_schema(json, cv_value_str(*schema), &datum->schema, err) != CV_OK)
+            return err->status;
+        cv_schema_release(cv_schema_hold(arena, datum->schema));
+        text = cv_value_str(*payload);
+    }
+    return cv_json_read(json, datum->schema, text, arena, &datum->value, err);
+}
+
+static cv_status read_values(cv_str input, cv_batch *batch, cv_error *err) {
+    cv_json *json = cv_json_new(0);
+    cv_status status = CV_OK;
+    cv_str line;
+    for (size_t number = 1; status == CV_OK && cv_str_split(&input, '\n', &line); number++) {
+        if (cv_str_trim(line).size > 0 &&
+            read_datum(json, line, batch->arena, &cv_batch_add(batch, line)->value, err) != CV_OK)
+            status = cv_wrap(err, "line %zu", number);
+    }
+    cv_json_free(json);
+    return status;
+}
+
+cv_status samples_check(cv_str input, cv_error *err) {
+    cv_batch *batch = cvh_batch_new(SIZE_MAX, SIZE_MAX);
+    cv_status status = read_values(input, batch, err);
+    if (status == CV_OK && batch->record_count == 0)
+        status = cv_fail(err, CV_ERR_DATA, "it has no record");
+    cvh_batch_free(batch);
+    return status == CV_OK ? CV_OK : cv_hint(err, "Put one JSON value on each line.");
+}
+
+void samples_add(cv_str input, int64_t offset, cv_batch *batch) {
+    cv_error impossible;
+    read_values(input.data ? input : cv_cstr(built_in), batch, &impossible);
+    const cv_schema *text = cv_schema_optional(CV_STRING);
+    cv_str topic = fence_str(cv_cstr(SAMPLE_TOPIC));
+    for (size_t i = 0; i < batch->record_count; i++) {
+        cv_record *record = batch->records[i];
+        record->topic = topic;
+        record->partition = 0;
+        record->origin = (cv_position){topic, 0, offset + (int64_t)i};
+        record->timestamp = SAMPLE_TIME_MS + (int64_t)i;
+        record->timestamp_type = CV_CREATE_TIME;
+        record->value.value = fence_value(record->value.value);
+        cv_value key = fence_value(cv_string(cv_str_format(batch->arena, "key-%zu", i + 1)));
+        cv_record_set_key(record, text, key);
+        if (i == 0)
+            cv_record_add_header(record, fence_str(cv_cstr("trace")), text, key);
+    }
+}
