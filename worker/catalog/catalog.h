@@ -36,6 +36,7 @@ const json_t *catalog_find(const json_t *catalog, uint32_t kinds, const char *na
 
 /* The rest runs plugin code, so only runners may call it. Any thread may. */
 
+json_t *catalog_entry(const cv_plugin *plugin, const char *library);
 /* Loads a library and returns its entries. */
 json_t *catalog_describe(const char *library);
 /* catalog_find, and then the descriptor, loading its library if need be. */

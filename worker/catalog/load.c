@@ -27,7 +27,7 @@ static const cv_registry *load(const char *library, cv_error *err) {
     return registry;
 }
 
-static json_t *describe(const cv_plugin *plugin, const char *library) {
+json_t *catalog_entry(const cv_plugin *plugin, const char *library) {
     json_t *aliases = json_array();
     for (const char *const *alias = plugin->aliases; alias && *alias; alias++)
         json_array_append_new(aliases, json_string(*alias));
@@ -46,7 +46,7 @@ json_t *catalog_describe(const char *library) {
         return json_pack("[{ssso}]", "library", library, "error", error_text_to_json(&err, " "));
     json_t *entries = json_array();
     for (size_t i = 0; i < registry->count; i++)
-        json_array_append_new(entries, describe(registry->plugins[i], library));
+        json_array_append_new(entries, catalog_entry(registry->plugins[i], library));
     return entries;
 }
 

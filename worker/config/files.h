@@ -6,7 +6,8 @@
 
 enum target_state { TARGET_RUNNING, TARGET_PAUSED, TARGET_STOPPED };
 
-/* Reads a properties file, and over it environment.h's variables. Errors name the file and the line. */
+/* Reads a properties file, and over it environment.h's variables. Errors name the file and the
+ * line. */
 cv_status worker_file_read(const char *path, cv_config **config, cv_error *err);
 /* Reads a flat JSON map, the body of a create request, or properties. */
 cv_status connector_file_read(const char *path, cv_config **config, enum target_state *initial,

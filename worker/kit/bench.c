@@ -3,6 +3,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
+#include "worker/catalog/catalog.h"
 #include "worker/kit/fence.h"
 #include "worker/launcher/channel.h"
 #include "worker/runner/connector.h"
@@ -28,6 +29,8 @@ static const struct {
     [CV_KIND_provider] = {"provider", bench_stage},
     [CV_KIND_partitioner] = {"partitioner", bench_stage},
 };
+
+const char *bench_kind_name(int64_t kind) { return kinds[kind].name; }
 
 /* A plugin's own threads may log, and so break a rule. */
 static void tell(struct bench *bench, json_t *news) {
@@ -219,12 +222,8 @@ static void obey(void *argument) {
         bench_report(bench, RULE_LOAD, KEPT, "");
     }
     json_t *list = json_array();
-    for (size_t i = 0; i < registry.count; i++) {
-        const cv_plugin *each = registry.plugins[i];
-        json_array_append_new(list, json_pack("{sososs}", "name", text_to_json(each->name), "class",
-                                              text_to_json(cvh_plugin_class(each)), "kind",
-                                              kinds[each->abi.kind].name));
-    }
+    for (size_t i = 0; i < registry.count; i++)
+        json_array_append_new(list, catalog_entry(registry.plugins[i], ""));
     fflush(stdout);
     tell(bench, json_pack("{so}", "plugins", list));
 }

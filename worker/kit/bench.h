@@ -27,6 +27,7 @@ struct bench {
 };
 
 void bench_main(int channel_fd);
+const char *bench_kind_name(int64_t kind);
 
 static inline struct bench *bench_of(const cv_task *task) { return task->place.context; }
 

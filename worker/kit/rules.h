@@ -8,7 +8,7 @@
  *   call      a callback's name: it is about to be called
  *   misuse    how the plugin has touched memory that it borrowed; the runner then crashes
  *   rule      with "verdict" and "detail". Nothing follows a broken rule but the runner's end.
- *   plugins   the library's list, each with "class", "name" and "kind"; always the last */
+ *   plugins   the library's list, as a catalog; always the last */
 #ifndef WORKER_KIT_RULES_H
 #define WORKER_KIT_RULES_H
 

@@ -1,6 +1,7 @@
 /* test.c - `plugin test`: has a runner try each plugin, and reports, whatever becomes of it. */
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
+#include "worker/catalog/catalog.h"
 #include "worker/cli/terminal.h"
 #include "worker/kit/bench.h"
 #include "worker/kit/kit.h"
@@ -126,18 +127,20 @@ static const json_t *examine(struct examiner *self, const char *subject, const c
 static void examine_library(struct examiner *self) {
     struct run *run = self->run;
     const json_t *plugins = examine(self, run->arguments.items[0].data, "library"), *plugin;
-    const char *wanted = run_text(run, OPTION_CLASS);
-    size_t i, tried = 0;
+    const char *name = run_text(run, OPTION_CLASS);
+    cv_error err;
+    const json_t *wanted = name ? catalog_find(plugins, KIND_ANY, name, NULL, &err) : NULL;
+    size_t i;
+    if (plugins && name && !wanted) {
+        run_fail(run, EXIT_SETUP, "No one plugin of the library is called %s. It has:", name);
+        json_array_foreach(plugins, i, plugin) { complain("  %s", member_text(plugin, "class")); }
+        return;
+    }
     json_array_foreach(plugins, i, plugin) {
-        if (wanted && !member_is(plugin, "name", wanted) && !member_is(plugin, "class", wanted))
+        if (wanted && plugin != wanted)
             continue;
         json_object_set_new(self->order, "plugin", json_integer((json_int_t)i));
-        examine(self, member_text(plugin, "name"), member_text(plugin, "kind"));
-        tried++;
-    }
-    if (plugins && tried == 0) {
-        run_fail(run, EXIT_SETUP, "The library has no plugin %s. It has:", wanted);
-        json_array_foreach(plugins, i, plugin) { complain("  %s", member_text(plugin, "name")); }
+        examine(self, member_text(plugin, "name"), bench_kind_name(member_integer(plugin, "kind")));
     }
 }
 
