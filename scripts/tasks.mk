@@ -11,7 +11,7 @@ PYTHON := .deps/py/bin/python
 
 $(call program,demo/broker,scripts/demo/broker.c,,rdkafka)
 
-.PHONY: demo test test-programs integration lint check bench compile_commands.json
+.PHONY: demo test test-programs integration chaos lint check bench compile_commands.json
 
 demo: ## Install what is missing, build, and run a pipeline on an embedded broker
 	@scripts/setup build
@@ -29,6 +29,11 @@ test-programs: all $(BUILD)/demo/broker $(TEST_PROGRAMS) ## Build what the integ
 integration: test-programs ## Run only the integration tests, on a real broker
 	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 \
 		$(if $(T),-k '$(T)' || [ $$? = 5 ],-n $(TEST_JOBS) --dist loadfile)
+
+chaos: ## Strike pipelines with 1,000 faults, and count what is lost; ARGS=--help lists the options
+	@scripts/setup test
+	@$(MAKE) $(AGAIN) test-programs
+	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) -u -m chaos $(ARGS)
 
 lint: ## Check formatting, and run clang-tidy, shellcheck, ruff and mypy
 	@scripts/setup lint

@@ -1,6 +1,7 @@
 """Distributed workers, Culvert or Java Connect, that share a group and its three topics."""
 
 import json
+from contextlib import ExitStack
 
 import requests
 
@@ -57,8 +58,9 @@ class Cluster:
         return [self.add() for _ in range(count)]
 
     def close(self):
-        for member in self.members:
-            member.close()
+        with ExitStack() as cleanup:
+            for member in self.members:
+                cleanup.callback(member.close)
 
     @property
     def running(self):

@@ -10,6 +10,8 @@ static bool is_set_to(cv_task *task, const char *key, const char *value) {
     return cv_str_is(cv_cstr(cv_config_get(cv_task_config(task), key)), value);
 }
 
+bool trouble_is(cv_task *task, const char *fault) { return is_set_to(task, "fault", fault); }
+
 __attribute__((noinline)) static int overflow_the_stack(int depth) {
     volatile char frame[512] = {0};
     return depth < 0 ? 0 : overflow_the_stack(depth + 1) + frame[depth % 512];
@@ -25,16 +27,16 @@ cv_status trouble_at(cv_task *task, const char *callback, cv_error *err) {
     if (!is_set_to(task, "fault.at", callback) || (flag && access(flag, F_OK) != 0))
         return CV_OK;
     trouble_journal(task, "fault");
-    if (is_set_to(task, "fault", "crash"))
+    if (trouble_is(task, "crash"))
         crash_on_purpose();
-    if (is_set_to(task, "fault", "overflow"))
+    if (trouble_is(task, "overflow"))
         return overflow_the_stack(0);
-    if (is_set_to(task, "fault", "exit"))
+    if (trouble_is(task, "exit"))
         _exit(7);
-    if (is_set_to(task, "fault", "hang"))
+    if (trouble_is(task, "hang"))
         sleep(300);
-    return cv_fail(err, is_set_to(task, "fault", "retry") ? CV_ERR_RETRY : CV_ERR_FATAL,
-                   "trouble in %s", callback);
+    return cv_fail(err, trouble_is(task, "retry") ? CV_ERR_RETRY : CV_ERR_FATAL, "trouble in %s",
+                   callback);
 }
 
 cv_status trouble_validate(const void *state, cv_task *task, cv_error *err) {
@@ -60,13 +62,13 @@ static cv_status connector_start(void *state, cv_task *task, cv_error *err) {
 
 static cv_status connector_plan(void *state, cv_task *task, int most, cv_plan *plan,
                                 cv_error *err) {
-    for (int i = 0; i < most + is_set_to(task, "fault", "extra.task"); i++)
+    for (int i = 0; i < most + trouble_is(task, "extra.task"); i++)
         cv_plan_add(plan);
     return trouble_at(task, "plan", err);
 }
 
 static cv_status capabilities(cv_task *task, uint32_t *flags, cv_error *err) {
-    *flags = is_set_to(task, "fault", "inexact") ? 0 : CV_EXACTLY_ONCE | CV_OWN_TRANSACTIONS;
+    *flags = trouble_is(task, "inexact") ? 0 : CV_EXACTLY_ONCE | CV_OWN_TRANSACTIONS;
     return CV_OK;
 }
 

@@ -45,12 +45,20 @@ static cv_status flush(void *state, cv_task *task, cv_position *positions, size_
                        cv_error *err) {
     struct sink *self = state;
     cv_str lines = cv_buffer_str(&self->lines);
+    if (trouble_is(task, "early") && self->lines.size > 0) { /* The last line waits for a while. */
+        const char *end = memrchr(lines.data, '\n', lines.size - 1);
+        lines.size = end ? (size_t)(end + 1 - lines.data) : 0;
+    }
+    cv_str kept =
+        cv_str_of(lines.data ? lines.data + lines.size : NULL, self->lines.size - lines.size);
     self->lines.size = 0; /* A failed flush loses them, as a rolled back transaction would. */
     if (lines.size > 0 && trouble_at(task, "flush", err) != CV_OK)
         return err->status;
     int fd = open(self->file.data, O_WRONLY | O_CREAT | O_APPEND, 0600);
     bool written = write(fd, lines.data, lines.size) == (ssize_t)lines.size;
     close(fd);
+    if (kept.size > 0)
+        memmove(self->lines.data, kept.data, self->lines.size = kept.size);
     for (size_t i = 0; i < count; i++)
         positions[i].offset -= self->hold_back;
     trouble_journal(task, "flush");

@@ -1,0 +1,1 @@
+"""A seeded campaign of faults against numbered records. `make chaos ARGS=--help` runs it."""
