@@ -1,4 +1,5 @@
 /* sink.c - FileStreamSinkConnector: a line for each value, in a file or on standard output. */
+#include "connectors/file/sink.h"
 #include "connectors/file/file.h"
 
 #include <culvert/text.h>
@@ -10,19 +11,6 @@
 #include <unistd.h>
 
 enum { KEPT_BUFFER_BYTES = 8 << 20 };
-
-struct sink {
-    cv_str file;
-
-    const char *name; /* For messages. */
-    int fd;
-    bool open;      /* `fd` is the file's, and ours to close. */
-    bool regular;   /* It can be synced and truncated. */
-    bool unsynced;  /* Written since the last sync. */
-    int sync_error; /* The errno of a sync that has failed since the last flush. */
-    ino_t inode;
-    cv_buffer lines;
-};
 
 static const cv_setting settings[] = {
     {CV_BIND("file", struct sink, file), .path = true, .importance = CV_HIGH,
@@ -147,7 +135,7 @@ static cv_status follow_path(struct sink *self, cv_task *task, cv_error *err) {
     return open_file(self, task, err);
 }
 
-static cv_status sink_start(void *state, cv_task *task, cv_error *err) {
+cv_status sink_start(void *state, cv_task *task, cv_error *err) {
     struct sink *self = state;
     if (self->file.size > 0) {
         self->name = self->file.data;
@@ -157,6 +145,15 @@ static cv_status sink_start(void *state, cv_task *task, cv_error *err) {
     self->fd = STDOUT_FILENO;
     inspect(self);
     return CV_OK;
+}
+
+cv_status sink_write_lines(struct sink *self, cv_error *err) {
+    take_turn(self->fd);
+    cv_status status = append(self, cv_buffer_str(&self->lines), err);
+    end_turn(self->fd);
+    if (self->lines.capacity > KEPT_BUFFER_BYTES)
+        cv_buffer_free(&self->lines);
+    return status;
 }
 
 static cv_status sink_put(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
@@ -172,15 +169,10 @@ static cv_status sink_put(void *state, cv_task *task, cv_batch *batch, cv_error 
         cv_write_text(&self->lines, datum->schema, datum->value);
         cv_buffer_add_byte(&self->lines, '\n');
     }
-    take_turn(self->fd);
-    cv_status status = append(self, cv_buffer_str(&self->lines), err);
-    end_turn(self->fd);
-    if (self->lines.capacity > KEPT_BUFFER_BYTES)
-        cv_buffer_free(&self->lines);
-    return status;
+    return sink_write_lines(self, err);
 }
 
-static cv_status sink_flush(void *state, cv_task *task, cv_position *positions, size_t count,
+cv_status sink_flush(void *state, cv_task *task, cv_position *positions, size_t count,
                             cv_error *err) {
     struct sink *self = state;
     sync_file(self);
@@ -189,7 +181,7 @@ static cv_status sink_flush(void *state, cv_task *task, cv_position *positions, 
     return cause ? write_failed(self, cause, err) : CV_OK;
 }
 
-static void sink_stop(void *state, cv_task *task) {
+void sink_stop(void *state, cv_task *task) {
     struct sink *self = state;
     close_file(self);
     cv_buffer_free(&self->lines);

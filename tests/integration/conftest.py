@@ -119,6 +119,15 @@ def worker(new_module_worker):
     return new_module_worker().start()
 
 
+@pytest.fixture
+def run(worker):
+    """run(config) creates a connector on `worker` for the length of a test, and gives its name."""
+    names = []
+    yield lambda config: names.append(worker.create(config)) or names[-1]
+    for name in names:
+        worker.remove(name)
+
+
 @pytest.fixture(scope="module")
 def java_worker(new_module_worker):
     """The same, with Java Connect."""

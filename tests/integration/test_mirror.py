@@ -1,7 +1,9 @@
 """MirrorMaker 2's connectors, from a broker of their own to the shared one."""
 
 import struct
+from contextlib import suppress
 
+import psutil
 import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import (
@@ -27,10 +29,12 @@ from harness import (
     wait_equal,
     wait_until,
 )
+from harness.cluster import EXACTLY_ONCE
 from harness.waiting import DEADLINE
 from mirror import PACKAGE, Route, commit
 
 HEADERS = [("n", b"007"), ("n", b"1"), ("none", None), ("empty", b""), ("raw", b"\xff\x00")]
+SLOWLY = {"send.synchronous": True, "producer.override.linger.ms": 500}
 ODD_RECORDS = [
     Record(b"\x00\xff", b"\xfe", HEADERS, 1_700_000_000_001, partition=2),
     Record(None, "tombstone", timestamp=1_700_000_000_002, partition=2),
@@ -59,15 +63,6 @@ def worker(new_module_worker):
         "consumer.isolation.level": "read_uncommitted",
     }
     return new_module_worker(settings).start()
-
-
-@pytest.fixture
-def run(worker):
-    """run(config) starts a connector for the length of a test, and gives its name."""
-    names = []
-    yield lambda config: names.append(worker.create(config)) or names[-1]
-    for name in names:
-        worker.remove(name)
 
 
 @pytest.fixture
@@ -328,11 +323,11 @@ def assert_nothing_lost(route, topic, partitions):
 def test_kill_9_loses_nothing(new_worker, route, east):
     topic = east.create_topic(partitions=2)
     east.produce(topic, numbers(0, 20_000, 2))
-    small_batches = {"producer.override.batch.size": 2000}
-    connector = route.copier(topic, small_batches)
-    worker = new_worker({"offset.flush.interval.ms": 20}).start(connector)
+    connector = route.copier(topic)
+    worker = new_worker().start(connector | SLOWLY)
     worker.wait_for(lambda: worker.status(connector["name"]) and worker.offsets(connector["name"]))
     worker.close()
+    assert len(route.target.consume(route.copy_of(topic))) < 20_000
     east.produce(topic, numbers(20_000, 20_010, 2))
     worker.start(connector)
     assert_nothing_lost(route, topic, 2)
@@ -387,6 +382,33 @@ def test_offsets_are_checked_and_expired_records_reported(run, worker, route, ea
     worker.call("PUT", f"/connectors/{name}/resume")
     assert broker.values(route.copy_of(topic), 4) == [b"0", b"1", b"2", b"2"]
     assert f"{topic} [0]: offset reset (at offset 1" in worker.log
+
+
+def test_one_run_copies_what_is_there_and_ends(new_worker, route, east, broker):
+    topic, group = east.create_topic(partitions=3), unique("group")
+    east.produce(topic, numbers(0, 10, 2))
+    commit(east, group, topic, {0: 5})
+    worker = new_worker()
+    assert worker.once(route.copier(topic), route.heart()) == 0
+    assert worker.once(route.checkpointer(topic)) == 0
+    assert broker.consume(route.copy_of(topic)) == east.consume(topic)
+    assert route.checkpoints() == {(group, route.copy_of(topic), 0): (5, 5)}
+    assert sum(route.alias.encode() in r.key for r in broker.consume("heartbeats")) == 1
+
+
+def test_a_cluster_copies_exactly_once_through_kill_9(new_cluster, route, east, broker):
+    topic = east.create_topic(partitions=2)
+    east.produce(topic, numbers(0, 20_000, 2))
+    member = new_cluster(EXACTLY_ONCE).add()
+    settings = {"exactly.once.support": "required", "producer.override.batch.size": 2000}
+    name = member.create(route.copier(topic, settings))
+    member.wait_for(lambda: member.status(name) and member.offsets(name))
+    for runner in member.children()[1:]:  # The first is their launcher.
+        with suppress(psutil.NoSuchProcess):
+            runner.kill()
+    east.produce(topic, numbers(20_000, 20_010, 2))
+    assert broker.values(route.copy_of(topic), 20_010) == east.values(topic)
+    assert_nothing_lost(route, topic, 2)
 
 
 def test_troubles_name_their_settings(run, worker, route, east):

@@ -1,0 +1,1 @@
+$(call plugin,simulator,$(call sources,connectors/simulator),culvert)

@@ -1,0 +1,2 @@
+SPOOLDIR := $(call sources,connectors/spooldir)
+$(call plugin,spooldir,$(SPOOLDIR),culvert,zlib)
