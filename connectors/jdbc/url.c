@@ -34,7 +34,7 @@ static cv_status refuse_escape(cv_error *err) {
 /* NULL for a bad escape. */
 static char *decode(cv_arena *arena, cv_str text, bool plus_is_space) {
     char *out = cv_arena_zero(arena, text.size + 1, 1), *end = out;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = 0; text.data && i < text.size; i++) {
         char byte = plus_is_space && text.data[i] == '+' ? ' ' : text.data[i];
         if (byte == '%') {
             if (text.size - i < 3 || !isxdigit((unsigned char)text.data[i + 1]) ||
@@ -185,7 +185,8 @@ static cv_status read_postgres(cv_arena *arena, cv_str rest, const cv_config *al
     }
     if (read_hosts(arena, hosts, options, err) != CV_OK)
         return err->status;
-    if (!(options->database = decode(arena, rest, true)))
+    options->database = decode(arena, rest, true);
+    if (!options->database)
         return refuse_escape(err);
     options->user = cv_config_get(all, "user");
     options->password = cv_config_get(all, "password");
@@ -227,7 +228,8 @@ static cv_status read_sqlite(cv_arena *arena, cv_str rest, const cv_config *all,
         if ((take_prefix(&rest, "//localhost") || take_prefix(&rest, "//")) &&
             !cv_str_starts_with(rest, "/"))
             return malformed(err, "names a file on another host");
-        if (!(path = decode(arena, rest, false)))
+        path = decode(arena, rest, false);
+        if (!path)
             return refuse_escape(err);
     }
     if (!*path || *path == ':')

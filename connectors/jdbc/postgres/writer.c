@@ -158,8 +158,11 @@ static cv_status drain(struct postgres *self, const struct target *only, cv_erro
             return err->status;
         if (!result && PQstatus(conn) == CONNECTION_BAD)
             return cv_pg_explain(self->pg, NULL, err);
-        if (result && status == CV_OK && (status = cv_pg_explain(self->pg, result, err)) && only)
-            name_column(result, only, err);
+        if (result && status == CV_OK) {
+            status = cv_pg_explain(self->pg, result, err);
+            if (status != CV_OK && only)
+                name_column(result, only, err);
+        }
         synced = result && PQresultStatus(result) == PGRES_PIPELINE_SYNC;
         PQclear(result);
     }
@@ -198,7 +201,8 @@ static cv_status send_rows(struct postgres *self, const struct row *rows, size_t
                            cv_error *err) {
     cv_status status = CV_OK;
     for (size_t at = 0, run; at < count && status == CV_OK; at += run) {
-        if ((run = copy_run(rows + at, count - at)) > 0) {
+        run = copy_run(rows + at, count - at);
+        if (run > 0) {
             status = copy(self, rows + at, run, err);
             continue;
         }

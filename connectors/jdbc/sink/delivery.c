@@ -72,7 +72,8 @@ static cv_status find_target(struct delivery *delivery, struct row *row, cv_erro
     cv_buffer_add(key, cv_record_topic(row->record));
     row->target = cv_cache_get(delivery->targets, cv_buffer_str(key));
     if (!row->target) {
-        if (!(row->target = target_new(delivery->mapping, delivery->link, row->record, err)))
+        row->target = target_new(delivery->mapping, delivery->link, row->record, err);
+        if (!row->target)
             return err->status;
         cv_cache_put(delivery->targets, cv_buffer_str(key), row->target);
     }

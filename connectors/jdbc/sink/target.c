@@ -1,6 +1,7 @@
 /* target.c - picks a table's name and its columns, from a record's topic and schemas. */
 #include "connectors/jdbc/sink/target.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define TOPIC_MARK "${topic}"
@@ -76,6 +77,7 @@ static cv_status add_key_fields(const struct draft *draft, enum origin origin, c
     const cv_schema *schema = origin == FROM_KEY_FIELD ? draft->key : draft->value;
     const char *part = origin == FROM_KEY_FIELD ? "key" : "value";
     cv_list names = draft->mapping->pk_fields;
+    assert(schema);
     if (schema->type != CV_STRUCT)
         return cv_fail(err, CV_ERR_DATA, "pk.mode=record_%s cannot use a %s of type %s", part, part,
                        cv_type_name(schema->type));
@@ -100,6 +102,7 @@ static cv_status add_keys(const struct draft *draft, cv_error *err) {
         return add_key_fields(draft, FROM_VALUE_FIELD, err);
     if (mapping->pk_mode != PK_RECORD_KEY)
         return CV_OK;
+    assert(draft->key);
     if (draft->key->type > CV_BYTES)
         return add_key_fields(draft, FROM_KEY_FIELD, err);
     if (mapping->pk_fields.count != 1) {

@@ -101,6 +101,7 @@ static cv_status begin_pass(struct feed *feed, cv_batch *batch, cv_error *err) {
     if (feed->starts_now) { /* Stored at once, or each restart would pass over what came since. */
         if (order_now(&feed->options->link, &feed->position.time, err) != CV_OK)
             return err->status;
+        feed->position.time.seconds -= feed->order.unit == NANOS; /* This second is to count. */
         cv_batch_set_offset(batch, feed->partition, offset_of(feed, batch));
         cv_task_request_commit(feed->options->link.base.task);
         feed->starts_now = false;

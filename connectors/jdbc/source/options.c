@@ -93,7 +93,7 @@ static cv_status match(cv_str pattern, cv_str text, bool *matches, cv_error *err
 cv_status match_any(cv_list patterns, cv_str text, bool *matches, cv_error *err) {
     *matches = false;
     for (size_t i = 0; i < patterns.count; i++) {
-        bool found;
+        bool found = false;
         if (match(patterns.items[i], text, &found, err) != CV_OK)
             return err->status;
         *matches |= found;

@@ -132,7 +132,7 @@ static struct database *sqlite_open(const struct database *base, cv_error *err) 
 static cv_status sqlite_select(struct database *db, const char *sql, const char *const *parameters,
                                int count, cv_arena *arena, struct grid *grid, cv_error *err) {
     struct sqlite *self = sqlite_of(db);
-    sqlite3_stmt *statement;
+    sqlite3_stmt *statement = NULL;
     if (sqlite_prepare(self, sql, &statement, err) != CV_OK)
         return err->status;
     for (int i = 0; i < count; i++)
