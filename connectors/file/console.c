@@ -82,7 +82,8 @@ static cv_status write_headers(struct console *self, const cv_record *record, cv
         if (!cv_json_write_string(out, headers[i].name))
             return cv_fail(err, CV_ERR_DATA, "a name is not UTF-8");
         cv_buffer_add_cstr(out, ",\"value\":");
-        if (cv_json_write(self->json, headers[i].datum.schema, headers[i].datum.value, out, err) != CV_OK)
+        if (cv_json_write(self->json, headers[i].datum.schema, headers[i].datum.value, out, err) !=
+            CV_OK)
             return err->status;
         cv_buffer_add_byte(out, '}');
     }
@@ -91,7 +92,8 @@ static cv_status write_headers(struct console *self, const cv_record *record, cv
 }
 
 /* Rejects the record, and returns false, if it cannot be written. */
-static bool write_part(struct console *self, cv_record *record, enum column column, cv_buffer *out) {
+static bool write_part(struct console *self, cv_record *record, enum column column,
+                       cv_buffer *out) {
     cv_datum datum = datum_of(record, column);
     cv_error err;
     cv_status status = CV_OK;
@@ -170,7 +172,8 @@ static void write_rule(const size_t *widths, size_t count, cv_buffer *out) {
     cv_buffer_add_cstr(out, "+\n");
 }
 
-static void write_row(const struct cell *cells, const size_t *widths, size_t count, cv_buffer *out) {
+static void write_row(const struct cell *cells, const size_t *widths, size_t count,
+                      cv_buffer *out) {
     for (size_t c = 0; c < count; c++) {
         cv_buffer_add_cstr(out, "| ");
         cv_buffer_add(out, cells[c].text);

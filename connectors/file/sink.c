@@ -173,7 +173,7 @@ static cv_status sink_put(void *state, cv_task *task, cv_batch *batch, cv_error 
 }
 
 cv_status sink_flush(void *state, cv_task *task, cv_position *positions, size_t count,
-                            cv_error *err) {
+                     cv_error *err) {
     struct sink *self = state;
     sync_file(self);
     int cause = self->sync_error;

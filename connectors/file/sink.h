@@ -20,7 +20,8 @@ struct sink {
 
 /* Callbacks for a state that starts with a struct sink. */
 cv_status sink_start(void *state, cv_task *task, cv_error *err);
-cv_status sink_flush(void *state, cv_task *task, cv_position *positions, size_t count, cv_error *err);
+cv_status sink_flush(void *state, cv_task *task, cv_position *positions, size_t count,
+                     cv_error *err);
 void sink_stop(void *state, cv_task *task);
 
 /* Writes `lines` in one piece, with no other task's in between. */

@@ -46,7 +46,8 @@ static const char *const trades[] = {"Foods", "Freight", "Labs", "Media", "Optic
 static const char *const domains[] = {"example.com", "example.net", "example.org"};
 /* clang-format on */
 
-/* A number below `bound`, for the `turn`th choice that a field makes. The mixing is SplitMix64's. */
+/* A number below `bound`, for the `turn`th choice that a field makes. The mixing is SplitMix64's.
+ */
 static unsigned draw(struct person person, enum field field, unsigned turn, size_t bound) {
     uint64_t x = person.seed + (field + (uint64_t)turn * FIELD_COUNT) * 0x9E3779B97F4A7C15U;
     x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9U;
@@ -79,7 +80,8 @@ static cv_str in_lower_case(cv_str own) {
 }
 
 /* In `pattern`, # is a digit, + a digit from 2 up, @ a capital and * a small letter. */
-static cv_str fill_in(struct person person, enum field field, const char *pattern, cv_arena *arena) {
+static cv_str fill_in(struct person person, enum field field, const char *pattern,
+                      cv_arena *arena) {
     cv_str text = cv_str_copy(arena, cv_cstr(pattern));
     char *at = (char *)text.data;
     for (unsigned i = 0; i < text.size; i++) {
@@ -96,15 +98,16 @@ static cv_str company_text(struct person person, enum field field, cv_arena *are
     if (field == COMPANY)
         return cv_str_format(arena, "%s %s", stem, trade);
     if (field == COMPANY_EMAIL)
-        return in_lower_case(cv_str_format(arena, "%s.%s@%s%s.example", given_name(person, FIRST_NAME),
+        return in_lower_case(cv_str_format(arena, "%s.%s@%s%s.example",
+                                           given_name(person, FIRST_NAME),
                                            PICK(families, LAST_NAME, 0), stem, trade));
-    return in_lower_case(
-        cv_str_format(arena, "%s%s%s.example", field == COMPANY_URL ? "https://www." : "", stem, trade));
+    return in_lower_case(cv_str_format(arena, "%s%s%s.example",
+                                       field == COMPANY_URL ? "https://www." : "", stem, trade));
 }
 
 static cv_str text_of(struct person person, enum field field, cv_arena *arena) {
     static const char *const patterns[FIELD_COUNT] = {
-        [PASSWORD] = "@***#@**#***",    [TELEPHONE] = "+##-555-01##",  [PASSPORT] = "@########",
+        [PASSWORD] = "@***#@**#***",       [TELEPHONE] = "+##-555-01##",  [PASSPORT] = "@########",
         [NATIONAL_NUMBER] = "000-##-####", [IDENTITY_CARD] = "@@@######", [POSTAL_CODE] = "#####",
         [COMPANY_VAT] = "00-#######"};
     if (patterns[field])
@@ -120,16 +123,19 @@ static cv_str text_of(struct person person, enum field field, cv_arena *arena) {
         return cv_str_format(arena, "%s %s", first, last);
     case EMAIL:
         return in_lower_case(cv_str_format(arena, "%s.%s%u@%s", first, last,
-                                           draw(person, USERNAME, 0, 10000), PICK(domains, EMAIL, 0)));
+                                           draw(person, USERNAME, 0, 10000),
+                                           PICK(domains, EMAIL, 0)));
     case USERNAME:
-        return in_lower_case(cv_str_format(arena, "%c%s%u", *first, last, draw(person, USERNAME, 0, 10000)));
+        return in_lower_case(
+            cv_str_format(arena, "%c%s%u", *first, last, draw(person, USERNAME, 0, 10000)));
     case SEX:
         return cv_cstr(is_male(person) ? "MALE" : "FEMALE");
     case STREET:
         return cv_str_format(arena, "%s %s", PICK(trees, STREET, 0), PICK(roads, STREET, 1));
     case STREET_NUMBER:
     case APARTMENT:
-        return cv_str_format(arena, "%u", 1 + draw(person, field, 0, field == APARTMENT ? 60 : 999));
+        return cv_str_format(arena, "%u",
+                             1 + draw(person, field, 0, field == APARTMENT ? 60 : 999));
     case CITY:
         return cv_str_format(arena, "%s%s", PICK(trees, CITY, 0), PICK(towns, CITY, 1));
     default:

@@ -67,7 +67,8 @@ static cv_status plan_part(struct part *part, cv_arena *arena, cv_error *err) {
         part->fields[i] = field;
         fields[i] = (cv_field){cv_cstr(person_fields[field]), person_field_schema(field)};
     }
-    cv_schema draft = {.type = CV_STRUCT, .name = part->name, .fields = fields, .field_count = count};
+    cv_schema draft = {
+        .type = CV_STRUCT, .name = part->name, .fields = fields, .field_count = count};
     part->schema = cv_schema_intern(&draft, err);
     return part->schema ? CV_OK : err->status;
 }
@@ -103,7 +104,8 @@ static cv_status simulator_poll(void *state, cv_task *task, cv_batch *batch, cv_
     struct simulator *self = state;
     int64_t now = cv_clock_ms(), today = cv_instant_day(cv_now_ms());
     /* After a pause, no more than a second's worth is made up for. */
-    double earned = now > self->allowed_at ? (double)(now - self->allowed_at) * self->rate / 1000 : 0;
+    double earned =
+        now > self->allowed_at ? (double)(now - self->allowed_at) * self->rate / 1000 : 0;
     self->allowance = fmin(self->allowance + earned, fmax(self->rate, 1));
     self->allowed_at = now;
     cv_arena *arena = cv_batch_arena(batch);
@@ -121,7 +123,8 @@ static cv_status simulator_poll(void *state, cv_task *task, cv_batch *batch, cv_
     if (self->left_in_run == 0)
         cv_task_set_caught_up(task);
     else if (cv_batch_count(batch) == 0)
-        cv_task_wait(task, -1, (int)fmin(ceil((1 - self->allowance) * 1000 / self->rate), LONGEST_WAIT_MS));
+        cv_task_wait(task, -1,
+                     (int)fmin(ceil((1 - self->allowance) * 1000 / self->rate), LONGEST_WAIT_MS));
     return CV_OK;
 }
 

@@ -1,4 +1,5 @@
-/* cells.c - numbers, truths and times as files spell them. What could mean two things is refused. */
+/* cells.c - numbers, truths and times as files spell them. What could mean two things is refused.
+ */
 #include "connectors/spooldir/cells.h"
 
 #include <ctype.h>
@@ -33,7 +34,8 @@ static int64_t seconds_of(int64_t milliseconds) {
     return milliseconds / 1000 - (milliseconds % 1000 < 0);
 }
 
-/* A time that was read is an instant if it is `zoned`, and otherwise what the zone's clock shows. */
+/* A time that was read is an instant if it is `zoned`, and otherwise what the zone's clock shows.
+ */
 static bool make_temporal(const cv_zone *zone, cv_logical logical, int64_t time, bool zoned,
                           cv_value *value) {
     if (cv_instant_day(time) < INT32_MIN / 2 || cv_instant_day(time) > INT32_MAX / 2)
@@ -91,7 +93,8 @@ static cv_status read_temporal(const struct spelling *spelling, const cv_schema 
 
 /* The size of a mark between thousands at the start of `text`, or 0. */
 static size_t grouping_mark(cv_str text, char decimal_mark) {
-    const char *const marks[] = {decimal_mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
+    const char *const marks[] = {
+        decimal_mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
     for (size_t i = 0; i < CV_COUNT(marks); i++)
         if (cv_str_starts_with(text, marks[i]))
             return strlen(marks[i]);
@@ -144,12 +147,14 @@ static cv_status fit_number(struct cell_reader *in, const cv_schema *schema, cv_
 static cv_str with_plain_sign(cv_str text, cv_arena *arena) {
     static const char minus[] = "\u2212";
     char first = text.data[0], last = text.data[text.size - 1];
-    size_t front = first == minus[0] && cv_str_starts_with(text, minus) ? strlen(minus)
-                                                                        : first == '(' && last == ')';
+    size_t front = first == minus[0] && cv_str_starts_with(text, minus)
+                       ? strlen(minus)
+                       : first == '(' && last == ')';
     size_t back = front ? front == 1 : last == '-';
     if (front + back == 0)
         return text;
-    return cv_str_concat(arena, cv_cstr("-"), cv_str_of(text.data + front, text.size - front - back));
+    return cv_str_concat(arena, cv_cstr("-"),
+                         cv_str_of(text.data + front, text.size - front - back));
 }
 
 static cv_status read_number(struct cell_reader *in, const cv_schema *schema, cv_str text,
@@ -197,7 +202,8 @@ cv_status cell_read(struct cell_reader *in, const cv_schema *schema, cv_str text
         return read_number(in, schema, text, value, err);
     if (schema->type == CV_BYTES)
         return cv_fit(in->arena, &in->room, schema, value, err);
-    return cv_fail(err, CV_ERR_DATA, "it is text, not %s", cv_describe_type(schema->type, CV_PLAIN));
+    return cv_fail(err, CV_ERR_DATA, "it is text, not %s",
+                   cv_describe_type(schema->type, CV_PLAIN));
 }
 
 cv_status cell_read_number(struct cell_reader *in, const cv_schema *schema, cv_str text,

@@ -13,8 +13,8 @@ enum { COPY_BYTES = 64 << 20 };
 
 /* The copy is on disk, under its own name, before the original goes. */
 static bool move_between_file_systems(const struct file *file, const char *to, cv_arena *arena) {
-    char *temporary = (char *)cv_str_format(arena, "%.*s/.culvert-XXXXXX",
-                                            (int)(strrchr(to, '/') - to), to).data;
+    char *temporary =
+        (char *)cv_str_format(arena, "%.*s/.culvert-XXXXXX", (int)(strrchr(to, '/') - to), to).data;
     int from = open(file->path, O_RDONLY | O_CLOEXEC);
     int copy = from < 0 ? -1 : mkostemp(temporary, O_CLOEXEC);
     ssize_t sent = copy < 0 ? -1 : 1;
@@ -24,7 +24,8 @@ static bool move_between_file_systems(const struct file *file, const char *to, c
         fchmod(copy, file->info.st_mode & ACCESSPERMS);
         futimens(copy, (struct timespec[]){file->info.st_atim, file->info.st_mtim});
     }
-    bool moved = sent == 0 && fsync(copy) == 0 && rename(temporary, to) == 0 && unlink(file->path) == 0;
+    bool moved =
+        sent == 0 && fsync(copy) == 0 && rename(temporary, to) == 0 && unlink(file->path) == 0;
     int error = errno;
     if (copy >= 0) {
         close(copy);
@@ -74,11 +75,13 @@ cv_status folder_finish(struct folder *self, const struct file *file, cv_error *
     if (settings->cleanup == CLEANUP_MOVE_BY_DATE && localtime_r(&file->info.st_mtime, &local))
         strftime(day, sizeof day, "%Y-%m-%d/", &local);
     if (settings->cleanup != CLEANUP_DELETE) {
-        cv_str to = cv_str_format(self->arena, "%s/%s%s", settings->finished_path.data, day, file->relative);
+        cv_str to = cv_str_format(self->arena, "%s/%s%s", settings->finished_path.data, day,
+                                  file->relative);
         if (move(self, file, (char *)to.data, settings->finished_path.size, err) != CV_OK)
             return err->status;
     } else if (unlink(file->path) != 0) {
-        return cv_fail(err, CV_ERR_RETRY, "could not delete \"%s\": %s", file->path, strerror(errno));
+        return cv_fail(err, CV_ERR_RETRY, "could not delete \"%s\": %s", file->path,
+                       strerror(errno));
     }
     remove_empty_folders(self, file);
     return CV_OK;

@@ -1,7 +1,7 @@
-/* csv.c - the rows of a CSV file. A row's offset is the number of lines from the header to its end. */
+/* csv.c - the rows of a CSV file. A row's offset is the number of lines from the header to its end.
+ */
 #include "connectors/spooldir/format.h"
 #include "connectors/spooldir/layout.h"
-
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -64,7 +64,8 @@ static cv_status find_layout(struct csv *self, struct text *text, cv_error *err)
     if (!skip_lines(text, self->settings->skip_lines) ||
         (text->rest.size < LEAST_TOP_BYTES && !text->ended && text->fault.status == CV_OK))
         return CV_OK;
-    if (layout_find(self->settings, text->rest, text->ended, self->arena, &self->layout, err) != CV_OK)
+    if (layout_find(self->settings, text->rest, text->ended, self->arena, &self->layout, err) !=
+        CV_OK)
         return err->status;
     if (self->layout.schema) {
         text_take(text, self->layout.data_start);
@@ -104,10 +105,11 @@ static cv_status misshapen(const struct layout *layout, size_t cells, cv_error *
     cv_fail(err, CV_ERR_DATA, "the row has %zu cell%s, and there %s %zu column%s", cells,
             cells == 1 ? "" : "s", layout->least_width == 1 ? "is" : "are", layout->least_width,
             layout->least_width == 1 ? "" : "s");
-    return cv_hint(err, "%s",
-                   cells < layout->least_width
-                       ? "Every row needs all of its separators. Remove any title, note or total."
-                       : "Put quotes around a cell that holds the separator, and give each column a name or a field.");
+    return cv_hint(
+        err, "%s",
+        cells < layout->least_width
+            ? "Every row needs all of its separators. Remove any title, note or total."
+            : "Put quotes around a cell that holds the separator, and give each column a name or a field.");
 }
 
 static cv_status make_row(struct csv *self, cv_value cells, bool multiline, struct row *row,
@@ -124,9 +126,10 @@ static cv_status make_row(struct csv *self, cv_value cells, bool multiline, stru
     for (size_t i = 0; i < layout->least_width; i++) {
         ptrdiff_t field = layout->fields[i];
         if (field == COLUMN_EMPTY && !cell_is_blank(cells.as.items[i]))
-            return cv_fail(err, CV_ERR_DATA, "column %zu has data, and no name in the header", i + 1);
-        if (field >= 0 && read_cell(self, schema->fields[field].schema, cells.as.items[i], multiline,
-                                    &items[field], err) != CV_OK)
+            return cv_fail(err, CV_ERR_DATA, "column %zu has data, and no name in the header",
+                           i + 1);
+        if (field >= 0 && read_cell(self, schema->fields[field].schema, cells.as.items[i],
+                                    multiline, &items[field], err) != CV_OK)
             return cv_wrap(err, "field \"%s\"", schema->fields[field].name.data);
     }
     row->schema = schema;

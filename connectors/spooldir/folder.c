@@ -62,7 +62,9 @@ static void remember(cv_cache *passed, const struct file *file) {
                  memcpy(cv_alloc(1, sizeof file->info), &file->info, sizeof file->info));
 }
 
-void folder_pass_over(struct folder *self, const struct file *file) { remember(self->passed, file); }
+void folder_pass_over(struct folder *self, const struct file *file) {
+    remember(self->passed, file);
+}
 
 struct scan {
     int64_t now;

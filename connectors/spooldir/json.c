@@ -105,7 +105,9 @@ static void write_plain(cv_value value, cv_buffer *out) {
     } else if (value.type == CV_BYTES) {
         cv_buffer_add(out, cv_value_str(value));
     } else if (value.type < CV_ARRAY) {
-        cv_buffer_add_cstr(out, value.type == CV_NULL ? "null" : value.as.integer ? "true" : "false");
+        cv_buffer_add_cstr(out, value.type == CV_NULL ? "null"
+                                : value.as.integer    ? "true"
+                                                      : "false");
     } else {
         bool object = value.type == CV_MAP;
         cv_buffer_add_byte(out, object ? '{' : '[');
@@ -140,13 +142,15 @@ static ptrdiff_t find_field(const cv_schema *schema, ptrdiff_t last, cv_str name
 static bool fit_struct(struct json_rows *self, const cv_schema *schema, cv_value *value,
                        cv_error *err) {
     if (self->fields_left < schema->field_count)
-        return !cv_fail(err, CV_ERR_DATA, "the row's structs have over %d fields", MAX_FIELDS_IN_ROW);
+        return !cv_fail(err, CV_ERR_DATA, "the row's structs have over %d fields",
+                        MAX_FIELDS_IN_ROW);
     self->fields_left -= schema->field_count;
     cv_value *items = cv_values_new(self->reader.arena, schema->field_count);
     for (size_t i = 0; i < schema->field_count; i++)
         items[i] = schema->fields[i].schema->default_value;
     ptrdiff_t last = -1;
-    for (const cv_value *pair = value->as.items; pair < value->as.items + (size_t)2 * value->size; pair += 2) {
+    for (const cv_value *pair = value->as.items; pair < value->as.items + (size_t)2 * value->size;
+         pair += 2) {
         ptrdiff_t index = find_field(schema, last, cv_value_str(pair[0]));
         if (index < 0)
             continue;
@@ -155,7 +159,8 @@ static bool fit_struct(struct json_rows *self, const cv_schema *schema, cv_value
             return cv_path_field(&self->path, cv_value_str(pair[0]));
     }
     for (size_t i = 0; i < schema->field_count; i++)
-        if (items[i].type == CV_NULL && cell_settle(schema->fields[i].schema, &items[i], err) != CV_OK)
+        if (items[i].type == CV_NULL &&
+            cell_settle(schema->fields[i].schema, &items[i], err) != CV_OK)
             return cv_path_field(&self->path, schema->fields[i].name);
     if (last < 0 && value->size > 0 && schema == self->settings->value_schema)
         return !cv_fail(err, CV_ERR_DATA, "the object has none of the fields of value.schema");
@@ -207,7 +212,8 @@ static cv_status widen(struct json_rows *self, cv_value object, cv_error *err) {
         if (old && (last = find_field(old, last, name)) >= 0)
             continue;
         if (count == MAX_GENERATED_FIELDS) {
-            cv_fail(err, CV_ERR_DATA, "the file's objects have over %d names", MAX_GENERATED_FIELDS);
+            cv_fail(err, CV_ERR_DATA, "the file's objects have over %d names",
+                    MAX_GENERATED_FIELDS);
             return cv_hint(err, "Give value.schema, or use SpoolDirSchemaLessJsonSourceConnector.");
         }
         if (!names)

@@ -52,11 +52,11 @@ static struct sample *take_sample(const struct finder *in, cv_str separator) {
     cv_buffer cells = {0};
     while (rest.size > 0 && sample->count < SAMPLE_ROWS) {
         struct sample_row row = {.start = in->top.size - rest.size};
-        sample->malformed = cv_delimited_read(&sample->dialect, &rest, in->arena, &cells, &row.cells,
-                                              &sample->fault) != CV_OK;
+        sample->malformed = cv_delimited_read(&sample->dialect, &rest, in->arena, &cells,
+                                              &row.cells, &sample->fault) != CV_OK;
         if (!sample->malformed && row.cells.size > MAX_COLUMNS)
-            sample->malformed = cv_fail(&sample->fault, CV_ERR_DATA,
-                                        "the row has more than %d cells", MAX_COLUMNS);
+            sample->malformed =
+                cv_fail(&sample->fault, CV_ERR_DATA, "the row has more than %d cells", MAX_COLUMNS);
         if (sample->malformed || (rest.size == 0 && !in->ended))
             break;
         if (row_is_blank(row.cells))
@@ -92,7 +92,8 @@ static size_t find_header(const struct finder *in, const struct sample *sample, 
     for (size_t i = 0; i < sample->count; i++) {
         const struct sample_row *row = &sample->rows[i];
         size_t found = i == 0 || row->filled > fullest ? count_matches(in, row->cells) : 0;
-        if (found > *matches && (i == 0 || (found > 1 && (2 * found > row->filled || 2 * found > fields)))) {
+        if (found > *matches &&
+            (i == 0 || (found > 1 && (2 * found > row->filled || 2 * found > fields)))) {
             best = i;
             *matches = found;
         }
@@ -200,7 +201,8 @@ static cv_status match_columns(const struct finder *in, cv_value names, struct l
             taken[field] = true;
     }
     for (size_t i = 0; i < width && !in->settings->case_sensitive; i++) {
-        ptrdiff_t field = layout->fields[i] < 0 ? schema_match(schema, name_at(names, i), false) : -1;
+        ptrdiff_t field =
+            layout->fields[i] < 0 ? schema_match(schema, name_at(names, i), false) : -1;
         if (field >= 0 && !taken[field])
             taken[layout->fields[i] = field] = true;
     }
@@ -253,9 +255,11 @@ static cv_status refuse_title(const struct finder *in, const struct sample *samp
                 first->filled, first->filled == 1 ? "" : "s", row->filled);
         struct text above = {.rest = in->top, .line = in->settings->skip_lines};
         text_take(&above, row->start);
-        return cv_hint(in->err,
-                       "If the file starts with a title, and that row is the header, set csv.skip.lines=%" PRId64 ".",
-                       above.line);
+        return cv_hint(
+            in->err,
+            "If the file starts with a title, and that row is the header, set csv.skip.lines=%" PRId64
+            ".",
+            above.line);
     }
     return CV_OK;
 }
@@ -279,7 +283,8 @@ static cv_status read_header(const struct finder *in, const struct sample *sampl
         return in->err->status;
     if (matches == 0) {
         cv_fail(in->err, CV_ERR_DATA, "the header names no field of value.schema");
-        return cv_hint(in->err, "Check csv.first.row.as.header, csv.skip.lines and csv.separator.char.");
+        return cv_hint(in->err,
+                       "Check csv.first.row.as.header, csv.skip.lines and csv.separator.char.");
     }
     layout->header = cv_str_copy(in->arena, cv_str_trim(header));
     layout->data_start = row->end;
@@ -306,10 +311,13 @@ static cv_status find_columns(const struct finder *in, const struct sample *samp
 cv_status layout_find(const struct settings *settings, cv_str top, bool ended, cv_arena *arena,
                       struct layout *layout, cv_error *err) {
     enum { PROBED_BYTES = 64 };
-    struct finder in = {.settings = settings, .top = top, .ended = ended, .arena = arena, .err = err};
+    struct finder in = {
+        .settings = settings, .top = top, .ended = ended, .arena = arena, .err = err};
     *layout = (struct layout){0};
-    if (settings->separator && memchr(top.data, 0, top.size < PROBED_BYTES ? top.size : PROBED_BYTES)) {
-        cv_fail(err, CV_ERR_DATA, "this is not a text file, or it is UTF-16 without a byte order mark");
+    if (settings->separator &&
+        memchr(top.data, 0, top.size < PROBED_BYTES ? top.size : PROBED_BYTES)) {
+        cv_fail(err, CV_ERR_DATA,
+                "this is not a text file, or it is UTF-16 without a byte order mark");
         return cv_hint(err, "Save a workbook as CSV, or set csv.file.charset.");
     }
     const struct sample *sample = choose_separator(&in, configured_separator(&in));

@@ -13,9 +13,9 @@ enum { COLUMN_IGNORED = -1, COLUMN_EMPTY = -2 };
 
 struct layout {
     cv_dialect dialect;
-    size_t data_start; /* In the top. */
-    size_t titles;     /* Rows above the header that were passed over. */
-    cv_str header;     /* Its text; null without one. */
+    size_t data_start;       /* In the top. */
+    size_t titles;           /* Rows above the header that were passed over. */
+    cv_str header;           /* Its text; null without one. */
     const cv_schema *schema; /* NULL if the top has no row. */
     ptrdiff_t *fields;       /* For each column. */
     size_t width;            /* Of `fields`. Any further cells of a row must be empty. */

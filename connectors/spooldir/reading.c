@@ -18,7 +18,8 @@ static cv_value text_of(cv_str name, cv_arena *arena) {
         return cv_string(name);
     cv_buffer text = {0};
     for (size_t i = 0; i < name.size; i++)
-        cv_buffer_printf(&text, (uint8_t)name.data[i] < 0x80 ? "%c" : "%%%02X", (uint8_t)name.data[i]);
+        cv_buffer_printf(&text, (uint8_t)name.data[i] < 0x80 ? "%c" : "%%%02X",
+                         (uint8_t)name.data[i]);
     name = cv_str_copy(arena, cv_buffer_str(&text));
     cv_buffer_free(&text);
     return cv_string(name);
@@ -48,7 +49,8 @@ static void describe_file(struct reading *self) {
         cv_value value = headers[i].value;
         const cv_schema *schema =
             value.logical ? cv_schema_temporal(value.logical, false) : cv_schema_of(value.type);
-        self->headers[i] = (cv_header){cv_cstr(headers[i].name), {.schema = schema, .value = value}};
+        self->headers[i] =
+            (cv_header){cv_cstr(headers[i].name), {.schema = schema, .value = value}};
     }
     cv_value *pair = cv_values_new(arena, 2);
     pair[0] = cv_string(cv_cstr("fileName"));
@@ -190,7 +192,8 @@ static cv_status start_again(struct reading *self, cv_error *err) {
     return start_at_top(self, err);
 }
 
-/* Whether a row was delivered by an earlier task. Sets `stale` if its offset is not for this file. */
+/* Whether a row was delivered by an earlier task. Sets `stale` if its offset is not for this file.
+ */
 static bool is_delivered(struct reading *self, const struct row *row, bool *stale) {
     if (self->resume_after < 0 || row->offset < self->resume_after)
         return self->resume_after >= 0;

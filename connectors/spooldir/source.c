@@ -56,8 +56,8 @@ static cv_status find_file(struct spool *self, cv_task *task, cv_error *err) {
         self->acknowledged = 0;
         self->fault.status = CV_OK;
         if (file_is_unchanged(file))
-            self->fault.status =
-                reading_open(&self->reading, &self->settings, task, file, self->started, &self->fault);
+            self->fault.status = reading_open(&self->reading, &self->settings, task, file,
+                                              self->started, &self->fault);
         return CV_OK;
     }
     int64_t now = cv_clock_ms();
@@ -69,7 +69,8 @@ static cv_status find_file(struct spool *self, cv_task *task, cv_error *err) {
     } else if (folder_scan(folder, err) != CV_OK) {
         return err->status;
     } else {
-        int64_t pause = folder->unsettled ? SETTLE_MS : MIN(self->settings.empty_wait_ms, INT32_MAX);
+        int64_t pause =
+            folder->unsettled ? SETTLE_MS : MIN(self->settings.empty_wait_ms, INT32_MAX);
         self->scan_at = cv_clock_ms() + pause;
         if (self->scans_left > 0)
             self->scans_left = folder->unsettled ? self->scans_left - 1 : 0;
@@ -95,9 +96,10 @@ static cv_status dispose_of_file(struct spool *self, cv_task *task, cv_batch *ba
     const char *moved_to = NULL;
     *done = true;
     if (!file_is_unchanged(file)) {
-        cv_log(task, CV_LOG_WARN,
-               "\"%s\" changed while it was read, so rows may be sent twice. Write files under another name and then rename them, or raise file.minimum.age.ms.",
-               file->path);
+        cv_log(
+            task, CV_LOG_WARN,
+            "\"%s\" changed while it was read, so rows may be sent twice. Write files under another name and then rename them, or raise file.minimum.age.ms.",
+            file->path);
         return CV_OK;
     }
     if (fault->status == CV_ERR_CONFIG) {
@@ -113,7 +115,8 @@ static cv_status dispose_of_file(struct spool *self, cv_task *task, cv_batch *ba
     if (!*done)
         return err->status;
     if (moved_to || self->settings.cleanup != CLEANUP_NONE)
-        cv_batch_set_offset(batch, cv_value_copy(cv_batch_arena(batch), reading->partition), cv_null());
+        cv_batch_set_offset(batch, cv_value_copy(cv_batch_arena(batch), reading->partition),
+                            cv_null());
     else /* If the file grows, its offset must be there to be found. */
         cv_task_request_commit(task);
     if (!moved_to) {
@@ -164,7 +167,8 @@ static cv_status spool_plan(void *state, cv_task *task, int max_tasks, cv_plan *
                             cv_error *err) {
     for (int i = 0; i < max_tasks; i++) {
         cv_config *config = cv_plan_add(plan);
-        cv_config_set(config, "task.count", cv_str_format(cv_task_arena(task), "%d", max_tasks).data);
+        cv_config_set(config, "task.count",
+                      cv_str_format(cv_task_arena(task), "%d", max_tasks).data);
         cv_config_set(config, "task.index", cv_str_format(cv_task_arena(task), "%d", i).data);
     }
     return CV_OK;

@@ -28,8 +28,10 @@ static void choose_charset(struct text *self, cv_str *bytes) {
     static const struct {
         cv_str mark;
         const char *name;
-    } marks[] = {{{"\xEF\xBB\xBF", 3}, "UTF-8"}, {{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
-                 {{"\0\0\xFE\xFF", 4}, "UTF-32BE"}, {{"\xFF\xFE", 2}, "UTF-16LE"},
+    } marks[] = {{{"\xEF\xBB\xBF", 3}, "UTF-8"},
+                 {{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
+                 {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
+                 {{"\xFF\xFE", 2}, "UTF-16LE"},
                  {{"\xFE\xFF", 2}, "UTF-16BE"}};
     for (size_t i = 0; i < CV_COUNT(marks); i++) {
         size_t size = marks[i].mark.size;
@@ -76,7 +78,8 @@ cv_status text_fill(struct text *self, cv_error *err) {
     }
     keep_only(&self->decoded, self->rest);
     /* A long row is parsed again after each fill, so fills grow with it. */
-    bool last = read_raw(self, MAX(CHUNK_BYTES, MIN(self->rest.size, MAX_ROW_BYTES - self->rest.size)));
+    bool last =
+        read_raw(self, MAX(CHUNK_BYTES, MIN(self->rest.size, MAX_ROW_BYTES - self->rest.size)));
     cv_str bytes = cv_buffer_str(&self->raw);
     if (!self->started)
         choose_charset(self, &bytes);

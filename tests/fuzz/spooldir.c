@@ -1,5 +1,6 @@
 /* spooldir.c - whatever a file holds, its rows fit their schema and their offsets rise. The first
- * byte picks the format and its settings. If the second line is empty, the first is value.schema. */
+ * byte picks the format and its settings. If the second line is empty, the first is value.schema.
+ */
 #include "connectors/spooldir/format.h"
 #include "connectors/spooldir/schemas.h"
 #include "plugins/sdk/host.h"
@@ -9,7 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void read_rows(const struct format *format, void *parser, struct text *text, cv_arena *arena) {
+static void read_rows(const struct format *format, void *parser, struct text *text,
+                      cv_arena *arena) {
     cv_error err;
     struct row row;
     for (int64_t last = -1; format->next(parser, text, arena, &row, &err) == CV_OK;) {
@@ -39,11 +41,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         .has_header = data[0] & 2,
         .escape = data[0] & 4 ? '\\' : 0,
         .skip_lines = data[0] >> 3 & 1,
-        .spelling = {data[0] & 16 ? ',' : 0, .zone = cv_zone_load(task->arena, cv_cstr("+01:00"), &err)}};
+        .spelling = {data[0] & 16 ? ',' : 0,
+                     .zone = cv_zone_load(task->arena, cv_cstr("+01:00"), &err)}};
     spelling_add_formats(&settings.spelling, (cv_list){0}, task->arena, &err);
     cv_str file = cv_str_of(data + 1, size - 1);
     const char *gap = memmem(file.data, file.size, "\n\n", 2);
-    if (gap && (settings.value_schema = schema_read(cv_str_of(file.data, gap - file.data), task->arena, &err)))
+    if (gap && (settings.value_schema =
+                    schema_read(cv_str_of(file.data, gap - file.data), task->arena, &err)))
         file = cv_str_of(gap + 2, file.data + file.size - gap - 2);
 
     int fd = memfd_create("file", 0);

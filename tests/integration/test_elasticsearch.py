@@ -126,6 +126,15 @@ def queued(broker, queue, count):
 # Documents
 
 
+def test_once_indexes_and_commits_what_is_there(new_worker, server, broker, topic):
+    broker.produce(topic, [doc(str(number), {"n": number}) for number in range(300)])
+    config = sink(server.url, topic)
+    assert new_worker({"offset.flush.interval.ms": 3_600_000}).once(config) == 0
+    assert committed(broker, config["name"]) == 300
+    server.call("POST", f"/{topic}/_refresh")
+    assert server.call("GET", f"/{topic}/_count")["count"] == 300
+
+
 def test_keys_are_ids_offsets_are_versions_and_tombstones_delete(run, server, broker):
     index = unique("topic")
     topic = broker.create_topic("_" + index.upper())

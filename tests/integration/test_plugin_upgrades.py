@@ -145,7 +145,8 @@ def test_each_library_that_will_not_load_says_why(worker, library, topic, tmp_pa
     want = {
         "cut.so": "whole",
         "dangling.so": "No such file",
-        "needy.so": "libneeded.so: cannot open shared object file: No such file or directory. Install",
+        "needy.so": "libneeded.so: cannot open shared object file: No such file or directory. "
+        "Install",
         "plain.so": "does not export cv_plugin_entry",
         "text.so": "invalid ELF header",
     }

@@ -353,7 +353,8 @@ def test_schema_files_as_editors_save_them(probe, tmp_path, encoding, newline):
     texts = {
         "shop/v1/order.proto": f"""// Commandes, déjà payées\n{P3}import "common/money.proto";
             import "line.proto"; import "validate/validate.proto";
-            message Order {{ Money m = 1 [(validate.rules).message.required = true]; Line l = 2; }}""",
+            message Order {{ Money m = 1 [(validate.rules).message.required = true];
+                             Line l = 2; }}""",
         "shop/v1/line.proto": P3 + 'import "common/money.proto"; message Line { Money m = 1; }',
         "common/money.proto": P3 + "// In cents\nmessage Money { int32 cents = 1; }",
     }

@@ -117,7 +117,9 @@ def test_rebalances_lose_nothing(worker, broker, out, tmp_path, assignor):
     shared = {
         "consumer.override.group.id": group,
         "journal": journal,
-        "consumer.override.partition.assignment.strategy": f"org.apache.kafka.clients.consumer.{assignor}",
+        "consumer.override.partition.assignment.strategy": (
+            f"org.apache.kafka.clients.consumer.{assignor}"
+        ),
     }
 
     def send(start, end):

@@ -103,7 +103,9 @@ def test_the_samples_read_what_is_there_in_one_run(new_worker, broker):
     (spool.input / "events.json").write_text('[{"id": 1, "kind": "click"}]')
     files = [
         worker.write(name, (ROOT / "config" / name).read_text() + f"topic={topic}\n")
-        for name, topic in zip(("spooldir-csv.properties", "spooldir-json.properties"), topics, strict=True)
+        for name, topic in zip(
+            ("spooldir-csv.properties", "spooldir-json.properties"), topics, strict=True
+        )
     ]
     assert worker.once(*files) == 0
     assert [(r.key, r.value) for topic in topics for r in broker.consume(topic)] == [
@@ -135,7 +137,9 @@ def test_a_field_gives_the_timestamp(run, spool, broker, topic):
     }
     spool.drop("a.csv", "at\n2024-01-31 12:00:01\n")
     run(spool.connector(settings))
-    assert [(r.key, r.timestamp) for r in broker.consume(topic, 1)] == [(None, MODIFIED * 1000 + 1000)]
+    assert [(r.key, r.timestamp) for r in broker.consume(topic, 1)] == [
+        (None, MODIFIED * 1000 + 1000)
+    ]
 
 
 def test_the_same_file_is_read_again_each_time_it_comes(run, worker, spool, broker, topic):

@@ -84,7 +84,9 @@ class Stage(ExitStack):
             self.add("planted", trouble_sink(out.path, lines.name, {"fault": "early"}), lines, out)
         env = self.minio.worker_env()
         if self.mode == "standalone":
-            self.workers = [self.keep(Worker(self.broker, self.folder / "worker", SETTINGS, env=env))]
+            self.workers = [
+                self.keep(Worker(self.broker, self.folder / "worker", SETTINGS, env=env))
+            ]
             self.launch(self.workers[0])
         else:
             mode = EXACTLY_ONCE if self.mode == "exactly-once" else {}

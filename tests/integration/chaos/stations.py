@@ -135,5 +135,7 @@ class Objects:
     def numbers(self):
         """Object names sort by offset."""
         for key in set(self.bucket.keys()) - self._read.keys():
-            self._read[key] = list(map(from_json, self.bucket.call("GET", key).content.splitlines()))
+            self._read[key] = list(
+                map(from_json, self.bucket.call("GET", key).content.splitlines())
+            )
         return [number for key in sorted(self._read) for number in self._read[key]]

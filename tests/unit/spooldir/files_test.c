@@ -120,9 +120,12 @@ CV_TEST(bad_files_replace_none_and_need_not_halt, t) {
     put(spool, "in/a", "v\n1\n2,2\n3\n");
     put(spool, "in/b.bz2", "BZh");
     put(spool, "in/c", "v\n4\n");
-    spool_start(spool, CSV, BY_TWOS "halt.on.error=false\ncsv.first.row.as.header=false\ncsv.skip.lines=1\n"
-                            "key.schema={\"type\":\"STRUCT\",\"fieldSchemas\":{}}\n"
-                            "value.schema={\"type\":\"STRUCT\",\"fieldSchemas\":{\"v\":{\"type\":\"STRING\"}}}");
+    spool_start(
+        spool, CSV,
+        BY_TWOS
+        "halt.on.error=false\ncsv.first.row.as.header=false\ncsv.skip.lines=1\n"
+        "key.schema={\"type\":\"STRUCT\",\"fieldSchemas\":{}}\n"
+        "value.schema={\"type\":\"STRUCT\",\"fieldSchemas\":{\"v\":{\"type\":\"STRING\"}}}");
     EXPECT_RUN(spool, V("1") V("4"));
     CV_EXPECT_STR(t, cv_test_read_file(t, spool_path(spool, "bad/a")), "earlier");
     CV_EXPECT(t, spool_has(spool, "bad/a.1") && spool_has(spool, "bad/b.bz2"));
@@ -157,9 +160,10 @@ CV_TEST(files_are_chosen_ordered_and_put_away_as_configured, t) {
     utimensat(AT_FDCWD, spool_path(spool, "in/young.csv"), NULL, 0);
     spool_start(spool, CSV,
                 cv_str_format(t->arena,
-                              BY_TWOS "input.file.pattern=.*csv\ninput.path.walk.recursively=true\n"
-                                      "files.sort.attributes=LengthDesc\nfile.minimum.age.ms=3600000\n"
-                                      "cleanup.policy=MOVEBYDATE\nfinished.path=%s",
+                              BY_TWOS
+                              "input.file.pattern=.*csv\ninput.path.walk.recursively=true\n"
+                              "files.sort.attributes=LengthDesc\nfile.minimum.age.ms=3600000\n"
+                              "cleanup.policy=MOVEBYDATE\nfinished.path=%s",
                               spool_path(spool, "in/done"))
                     .data);
     setenv("TZ", "UTC", 1);

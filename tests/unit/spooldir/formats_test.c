@@ -36,8 +36,11 @@ static void check(cv_test *t, const char *class, const struct file_case *cases, 
         if (!each->words)
             CV_EXPECT_OK(t, status, &spool->err);
         else if (CV_EXPECT_INT(t, status, CV_ERR_DATA))
-            CV_EXPECT_HAS(t, cv_str_format(t->arena, "%s %s", spool->err.message, spool->err.hint).data, each->words);
-        CV_EXPECT(t, spool_has(spool, each->words ? "bad/f" : "done/f") && !spool_has(spool, "in/f"));
+            CV_EXPECT_HAS(
+                t, cv_str_format(t->arena, "%s %s", spool->err.message, spool->err.hint).data,
+                each->words);
+        CV_EXPECT(t,
+                  spool_has(spool, each->words ? "bad/f" : "done/f") && !spool_has(spool, "in/f"));
     }
 }
 

@@ -80,7 +80,8 @@ cv_status spool_poll(struct spool *self) {
     for (size_t i = 0; i < batch->record_count; i++) {
         const cv_record *record = batch->records[i];
         cv_error err;
-        CV_EXPECT_OK(self->t, cv_schema_check(record->value.schema, record->value.value, &err), &err);
+        CV_EXPECT_OK(self->t, cv_schema_check(record->value.schema, record->value.value, &err),
+                     &err);
         cv_json_write(json, record->value.schema, record->value.value, self->rows, &err);
         cv_buffer_add_byte(self->rows, '\n');
         if (i + 1 == batch->record_count)

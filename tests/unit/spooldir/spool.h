@@ -21,7 +21,8 @@ struct spool {
 };
 
 struct spool *spool_new(cv_test *t);
-/* Starts a task, in place of any before it, and forgets the rows. `properties` go over the folders'. */
+/* Starts a task, in place of any before it, and forgets the rows. `properties` go over the
+ * folders'. */
 void spool_start(struct spool *self, const char *class, const char *properties);
 /* A path under the root. */
 const char *spool_path(struct spool *self, const char *name);
