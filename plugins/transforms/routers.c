@@ -1,69 +1,32 @@
 /* routers.c - RegexRouter and TimestampRouter: change a record's topic. */
-#include "step.h"
+#include "renamer.h"
 
 #include <culvert/date_format.h>
-#include <culvert/regex.h>
 
 struct regex_router {
     struct step step;
-    cv_str pattern, replacement;
-    cv_regex *regex;
+    struct renamer renamer;
 };
 
 static const cv_setting regex_settings[] = {
-    {CV_BIND("regex", struct regex_router, pattern), .required = true, .importance = CV_HIGH,
+    {CV_BIND("regex", struct regex_router, renamer.pattern), .required = true,
+     .importance = CV_HIGH,
      .doc = "The regular expression that a whole topic name must match to be changed."},
-    {CV_BIND("replacement", struct regex_router, replacement), .required = true,
+    {CV_BIND("replacement", struct regex_router, renamer.replacement), .required = true,
      .importance = CV_HIGH, .doc = "The new name, in which $1 or ${name} stands for a group."},
 };
 
-static void regex_free(void *regex) { cv_regex_free(regex); }
-
-/* A replacement is only read after a match, so try it with an alternative that always matches. */
-static cv_status check_replacement(struct regex_router *self, cv_error *err) {
-    struct step *step = &self->step;
-    cv_regex *always = cv_regex_new(cv_str_concat(step->arena, cv_cstr("|"), self->pattern), err);
-    if (!always)
-        return err->status;
-    cv_status status =
-        cv_regex_replace_first(always, cv_cstr(""), self->replacement, step_text(step), err);
-    cv_regex_free(always);
-    return status;
-}
-
 static cv_status regex_prepare(void *state, cv_error *err) {
     struct regex_router *self = state;
-    self->regex = cv_regex_new(self->pattern, err);
-    if (!self->regex)
-        return step_blame(&self->step, "regex", err);
-    cv_arena_defer(self->step.arena, regex_free, self->regex);
-    return check_replacement(self, err) == CV_OK ? CV_OK
-                                                 : step_blame(&self->step, "replacement", err);
-}
-
-static const cv_str *route(struct regex_router *self, cv_str topic, cv_error *err) {
-    struct step *step = &self->step;
-    bool matches;
-    if (cv_regex_matches(self->regex, topic, &matches, err) != CV_OK ||
-        (matches && cv_regex_replace_first(self->regex, topic, self->replacement, step_text(step),
-                                           err) != CV_OK))
-        return NULL;
-    cv_str *routed = cv_arena_alloc(step->plan_arena, sizeof *routed);
-    *routed = cv_str_copy(step->plan_arena, matches ? cv_buffer_str(&step->text) : topic);
-    step_keep_plan(step, topic, routed);
-    return routed;
+    return renamer_prepare(&self->step, &self->renamer, "regex", "replacement", err);
 }
 
 static cv_status regex_change(void *state, cv_record *record, const cv_datum *datum,
                               cv_error *err) {
     struct regex_router *self = state;
-    cv_str topic = cv_record_topic(record);
-    const cv_str *routed = cv_cache_get(self->step.text_plans, topic);
+    const cv_str *routed = renamer_route(&self->step, &self->renamer, cv_record_topic(record), err);
     if (!routed)
-        routed = route(self, topic, err);
-    if (!routed)
-        return cv_wrap(err, "could not apply %sregex to topic \"%.*s\"",
-                       cv_task_prefix(self->step.task), CV_STR_ARG(topic));
+        return err->status;
     cv_record_set_topic(record, *routed);
     return CV_OK;
 }

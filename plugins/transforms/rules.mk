@@ -13,3 +13,7 @@ $(call plugin,routing,$(ROUTING),culvert,libcrypto)
 SELECT := $(call sources,plugins/transforms/select) \
 	$(patsubst %,plugins/transforms/%.c,step metadata/metadata)
 $(call plugin,select,$(SELECT),culvert,sqlite3)
+
+DEBEZIUM_TRANSFORMS := $(call sources,plugins/transforms/debezium) \
+	$(patsubst %,plugins/transforms/%.c,step renamer)
+$(call plugin,debezium-transforms,$(DEBEZIUM_TRANSFORMS),culvert)

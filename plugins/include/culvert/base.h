@@ -18,6 +18,8 @@
 
 /* The Kafka Connect release that Culvert is compatible with. */
 #define CV_KAFKA_VERSION "4.3.1"
+/* The Debezium release whose events it sends. */
+#define CV_DEBEZIUM_VERSION "3.7.1.Final"
 #define CV_VERSION "0.1.0"
 
 typedef int32_t cv_status;

@@ -46,6 +46,10 @@ enum {
 };
 /* Leaves only letters, digits and _, as the converters' scrub.invalid.names does. */
 CV_API cv_str cv_scrub_name(cv_arena *arena, cv_str name, uint32_t flags);
+/* The same as Debezium's name adjustment modes do it. A `dotted` name keeps its dots. */
+enum { CV_ADJUST_NONE, CV_ADJUST_AVRO, CV_ADJUST_AVRO_UNICODE };
+#define CV_ADJUST_CHOICES CV_CHOICES("none", "avro", "avro_unicode")
+CV_API cv_str cv_adjust_name(cv_arena *arena, cv_str name, int32_t mode, bool dotted);
 
 /* Java's toString, as StringConverter and the file sink write it: Struct{a=1,b=x}, {a=1, b=2},
  * [1, 2], null. Bytes, for which Java prints an object id, are written as base64. */
