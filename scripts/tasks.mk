@@ -11,7 +11,7 @@ PYTHON := .deps/py/bin/python
 
 $(call program,demo/broker,scripts/demo/broker.c,,rdkafka)
 
-.PHONY: demo test test-programs integration chaos lint check bench compile_commands.json
+.PHONY: demo test test-long test-programs integration chaos lint check bench compile_commands.json
 
 demo: ## Install what is missing, build, and run a pipeline on an embedded broker
 	@scripts/setup build
@@ -27,8 +27,16 @@ test: ## Run the unit tests under sanitizers, then the integration tests; T=name
 # pytest exits with 5 when nothing matches, as when T names a unit test.
 test-programs: all $(BUILD)/demo/broker $(TEST_PROGRAMS) ## Build what the integration tests run
 integration: test-programs ## Run only the integration tests, on a real broker
-	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 \
+	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 $(MARKED:%=-m %) \
 		$(if $(T),-k '$(T)' || [ $$? = 5 ],-n $(TEST_JOBS) --dist loadfile)
+
+test-long: ## Run what takes hours: the long tests, the sanitized suites, chaos and fuzzing
+	@scripts/setup test fuzz
+	@$(MAKE) $(AGAIN) integration MARKED=long
+	@$(MAKE) $(AGAIN) integration SAN=address,undefined
+	@$(MAKE) $(AGAIN) integration SAN=thread
+	@$(MAKE) $(AGAIN) chaos
+	@$(MAKE) --no-print-directory SECONDS=600 $(FUZZ_TARGETS)
 
 chaos: ## Strike pipelines with 1,000 faults, and count what is lost; ARGS=--help lists the options
 	@scripts/setup test

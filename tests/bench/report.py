@@ -27,14 +27,17 @@ def _cell(runs, contestant, figure, form="{:,.0f}"):
     return "-" if value is None else form.format(value)
 
 
-def _verdict(runs, figure, target, less_is_better=False):
-    """Two cells: how many times better than Java Culvert is, and the target."""
-    ours, theirs = _median(runs, "culvert", figure), _median(runs, "java", figure)
+def _verdict(runs, figure, target, less_is_better=False, rival="java", form="{:.1f}×"):
+    """A cell: how many times better than its rival Culvert is, and the target."""
+    ours, theirs = _median(runs, "culvert", figure), _median(runs, rival, figure)
     if not ours or not theirs:
-        return ["-", f"{target}×" if target else "-"]
+        return "-"
     ratio = theirs / ours if less_is_better else ours / theirs
-    met = "met" if target and ratio >= target else "**missed**"
-    return [f"{ratio:.1f}×", f"{target}×: {met}" if target else "-"]
+    if not target:
+        return form.format(ratio)
+    return (
+        f"{form.format(ratio)} ({form.format(target)}{'' if ratio >= target else ', **missed**'})"
+    )
 
 
 def markdown_table(head, rows):
@@ -52,24 +55,31 @@ def _speed_row(workload, runs):
         _title(workload),
         *(_cell(runs, contestant, "per_cpu_second") for contestant in CONTESTANTS),
         f"{min(spread):,.0f} to {max(spread):,.0f}" if spread else "-",
-        *_verdict(runs, "per_cpu_second", workload.target),
+        _verdict(runs, "per_cpu_second", workload.target),
+        _verdict(runs, "per_cpu_second", workload.bare_target, rival="bare", form="{:.0%}"),
     ]
 
 
 def _less_row(title, runs, figure, form, target):
     cells = [_cell(runs, contestant, figure, form) for contestant in ("java", "culvert")]
-    return [title, *cells, *_verdict(runs, figure, target, less_is_better=True)]
+    return [title, *cells, _verdict(runs, figure, target, less_is_better=True)]
 
 
 def table(results, heading):
     loads = [(WORKLOADS[name], runs) for name, runs in results.items() if name in WORKLOADS]
     rests = [(*AT_REST[name], runs) for name, runs in results.items() if name in AT_REST]
     names = list(CONTESTANTS.values())
-    less = [*names[:2], "Times less", "Target"]
+    less = [*names[:2], "Times less (target)"]
     parts = [
         heading + "\n",
         markdown_table(
-            ["Records per CPU-second", *names, "Culvert's range", "Times Java", "Target"],
+            [
+                "Records per CPU-second",
+                *names,
+                "Culvert's range",
+                "Times Java (target)",
+                "Of the bare loop",
+            ],
             [_speed_row(workload, runs) for workload, runs in loads],
         ),
         f"† {BASELINE_NOTE}\n" if any(workload.baseline for workload, _ in loads) else "",

@@ -43,6 +43,7 @@ class Workload:
     pipeline: Pipeline
     target: float  # Times Java's records per CPU-second.
     memory_target: float | None = None  # Java's memory over Culvert's.
+    bare_target: float | None = None  # Culvert's share of the bare loop's figure.
     # What Java runs instead, where it lacks the converter. Culvert's output must then be
     # the orders themselves, in the format that it writes.
     baseline: Pipeline | None = None
@@ -52,21 +53,21 @@ _JSON_TO_JSON = Pipeline("json", "json")
 _ENVELOPES_TO_JSON = Pipeline("envelope", "json")
 
 WORKLOADS = {
-    "source": Workload("File to topic, strings", Pipeline(None, "string"), 3.5, 5),
-    "sink": Workload("Topic to file, strings", Pipeline("string", None), 2.5, 5),
-    "envelopes": Workload("Topic to file, JSON envelopes", Pipeline("envelope", None), 5, 5),
-    "transforms": Workload("Topic to topic, three transforms", Pipeline("json", "json", True), 5),
-    "avro-json": Workload("Avro to JSON", Pipeline("avro", "json"), 6, baseline=_JSON_TO_JSON),
+    "source": Workload("File to topic, strings", Pipeline(None, "string"), 4.5, 5, 0.8),
+    "sink": Workload("Topic to file, strings", Pipeline("string", None), 3, 5, 0.8),
+    "envelopes": Workload("Topic to file, JSON envelopes", Pipeline("envelope", None), 7, 5),
+    "transforms": Workload("Topic to topic, three transforms", Pipeline("json", "json", True), 6),
+    "avro-json": Workload("Avro to JSON", Pipeline("avro", "json"), 8, baseline=_JSON_TO_JSON),
     "json-avro": Workload(
-        "JSON envelopes to Avro", Pipeline("envelope", "avro"), 6, baseline=_ENVELOPES_TO_JSON
+        "JSON envelopes to Avro", Pipeline("envelope", "avro"), 8, baseline=_ENVELOPES_TO_JSON
     ),
     "protobuf-json": Workload(
-        "Protobuf to JSON", Pipeline("protobuf", "json"), 6, baseline=_JSON_TO_JSON
+        "Protobuf to JSON", Pipeline("protobuf", "json"), 8, baseline=_JSON_TO_JSON
     ),
     "json-protobuf": Workload(
         "JSON envelopes to Protobuf",
         Pipeline("envelope", "protobuf"),
-        6,
+        8,
         baseline=_ENVELOPES_TO_JSON,
     ),
 }
@@ -79,6 +80,6 @@ BASELINE_NOTE = (
 
 # By the number of idle file sources: how many times less Culvert should take than Java.
 AT_REST = {
-    "rest-1": (1, {"memory": 8, "healthy": 20, "first_record": 3}),
+    "rest-1": (1, {"memory": 10, "healthy": 20, "first_record": 3}),
     "rest-50": (50, {"memory": 2}),
 }

@@ -57,10 +57,3 @@ $(call fuzz_target,s3,$(S3_FORMATS) $(patsubst %,connectors/s3/%.c,calendar aws/
 $(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))
 $(call fuzz_target,apply_schema,$(APPLY_SCHEMA),$(APPLY_SCHEMA_SDK))
 $(call fuzz_target,select,$(SELECT),,sqlite3)
-
-.PHONY: test-long
-test-long: ## Run the long tests, then fuzz each target for ten minutes; `make fuzz-NAME` runs one
-	@scripts/setup test fuzz
-	@$(MAKE) $(AGAIN) all $(TEST_PROGRAMS)
-	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q -m long
-	@$(MAKE) --no-print-directory SECONDS=600 $(FUZZ_TARGETS)
