@@ -6,11 +6,15 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, unique, wait_equal
+from harness import BUILD, ROOT, file_sink, unique, wait_equal, wait_lines
 
 INCLUDE = ROOT / "plugins/include"
 FROZEN = ROOT / "tests/integration/abi/plugin-1.0.inc"
 LIBRARIES = BUILD / "lib/culvert"
+# The structs that tell the worker their size, and so may get further fields at their end.
+GROWING = re.compile(
+    "cv_(setting|connector|source|sink|transform|predicate|converter|provider|partitioner)"
+)
 
 
 def run(*command):
@@ -62,17 +66,7 @@ def build(folder):
     return folder
 
 
-def test_functions_of_the_first_abi_keep_their_signatures(tmp_path):
-    declarations = re.findall(r"^CV_API [^;]*;", FROZEN.read_text(), re.M)
-    assert any("cv_register(" in each for each in declarations)
-    (tmp_path / "again.c").write_text("\n".join(["#include <culvert/plugin.h>", *declarations]))
-    run("cc", "-fsyntax-only", "-Werror", f"-I{INCLUDE}", tmp_path / "again.c")
-
-
-@pytest.mark.parametrize("headers", ["current", "first"])
-def test_example_runs_from_plugin_path_and_resumes(headers, example, broker, new_worker):
-    if headers == "first":
-        shutil.copy(FROZEN, example.parent / "include/culvert/plugin.h")
+def test_example_runs_from_plugin_path_and_resumes(example, broker, new_worker):
     assert exported(build(example) / "example.so") == {"cv_plugin_entry"}
     topic = unique()
     written = broker.create_topic(f"eu.{topic}")
@@ -104,3 +98,47 @@ def test_plugin_for_a_newer_abi_is_refused_with_both_versions(example, new_worke
     classes = [plugin["class"] for plugin in worker.call("GET", "/connector-plugins")]
     assert classes
     assert "CounterSource" not in classes
+
+
+def frozen_numbers():
+    """C expressions for the first ABI's constants, callbacks' types, and layouts."""
+    text = FROZEN.read_text()
+    for body in re.findall(r"^enum \{(.*?)\};", text, re.M | re.S):
+        yield from re.findall(r"CV_\w+", body)
+    for name, body in re.findall(r"struct (cv_\w+) \{(.*?)^\}", text, re.M | re.S):
+        if not GROWING.fullmatch(name):
+            yield f"sizeof({name})"
+        body = " ".join(body.split())
+        for result, field, parameters in re.findall(r"(\w+) \(\*(\w+)\)(\(.*?\))", body):
+            yield f"_Generic((({name} *)0)->{field}, {result} (*){parameters}: 1, default: 0)"
+        body = re.sub(r"\(\*(\w+)\)\(.*?\)|union \{.*?\}|\[\d+\]", r"\1", body)
+        for field in re.findall(r"(\w+)[,;]", body):
+            yield from (f"offsetof({name}, {field})", f"sizeof((({name} *)0)->{field})")
+
+
+def test_the_first_abi_keeps_its_signatures_layouts_and_constants(tmp_path):
+    """What has been added since is of no concern. A changed signature does not compile."""
+    functions = re.findall(r"^CV_API [^;]*;", FROZEN.read_text(), re.M)
+    numbers = list(frozen_numbers())
+    assert any("cv_register(" in each for each in functions)
+    assert {"CV_ERR_RETRY", "sizeof(cv_value)", "offsetof(cv_sink, flush)"} <= set(numbers)
+    prints = [f'printf("{each} = %lld\\n", (long long){each});' for each in numbers]
+    source, program = tmp_path / "numbers.c", tmp_path / "numbers"
+    source.write_text("\n".join([*functions, "int main(void) {", *prints, "}"]))
+    printed = []
+    for header in (FROZEN, "culvert/plugin.h"):
+        run("cc", f"-I{INCLUDE}", "-include", "stdio.h", "-include", header, source, "-o", program)
+        printed.append(run(program).splitlines())
+    assert printed[0] == printed[1]
+
+
+def test_plugins_built_against_the_first_headers_still_run(new_worker, topic, tmp_path):
+    source, library = FROZEN.with_name("first.c"), tmp_path / "first.so"
+    run("cc", "-shared", "-fPIC", source, "-o", library, f"-L{LIBRARIES}", "-lculvert")
+    worker = new_worker({"plugin.path": tmp_path, "value.converter": "FirstDigits"})
+    squares = {"name": unique(), "connector.class": "FirstSource", "topic": topic}
+    squares |= {"transforms": "square", "transforms.square.type": "FirstSquare"}
+    worker.start(squares, file_sink(tmp_path / "out", topic, {"connector.class": "FirstSink"}))
+    assert wait_lines(tmp_path / "out", 3) == ["1", "4", "9"]
+    stored = [{"partition": {"task": 0}, "offset": {"position": 3}}]
+    wait_equal(lambda: worker.offsets(squares["name"]), stored)

@@ -1,5 +1,6 @@
 # plugin-1.0.inc is <culvert/plugin.h> and what it includes as they were in ABI 1.0, less comments.
-# Never make it again once 1.0 is released. A later minor version gets a file of its own.
+# An addition to the headers needs nothing here. Never make it again, nor change first.c, once 1.0
+# is released: a later minor version gets files of its own.
 
 .PHONY: freeze-abi
 freeze-abi:
