@@ -3,14 +3,15 @@
 
 #include <culvert/memory.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Not realpath: once an upgrade has replaced the program, the link ends in " (deleted)". */
 char *installed_path(const char *rest) {
-    char *program = realpath("/proc/self/exe", NULL);
-    char *path = cv_format("%s%s", program ? dirname(dirname(program)) : "", rest);
-    free(program);
-    return path;
+    char program[PATH_MAX] = "";
+    bool known = readlink("/proc/self/exe", program, sizeof program - 1) > 0;
+    return cv_format("%s%s", known ? dirname(dirname(program)) : "", rest);
 }
 
 void installed_guide_libraries(void) {
