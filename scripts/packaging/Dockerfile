@@ -13,7 +13,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
     && useradd --uid 10001 --home-dir /nonexistent culvert \
     && install -d -o culvert /var/lib/culvert
 COPY --from=build /opt/culvert /opt/culvert
-ENV PATH=/opt/culvert/bin:$PATH
+ENV PATH=/opt/culvert/bin:$PATH CONNECT_REST_PORT=8083
 USER 10001
 WORKDIR /var/lib/culvert
 EXPOSE 8083

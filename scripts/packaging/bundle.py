@@ -43,7 +43,7 @@ def needed(binaries: list[Path]) -> dict[str, Path]:
 
 def conda_packages() -> dict[Path, Package]:
     """The package of each file in .deps/c."""
-    owners = {}
+    owners: dict[Path, Package] = {}
     for path in DEPS.glob("conda-meta/*.json"):
         record = json.loads(path.read_text())
         texts = list(Path(record["extracted_package_dir"]).glob("info/licenses/*"))

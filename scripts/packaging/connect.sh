@@ -19,11 +19,22 @@ take_short_names() {
   [[ -z ${SHUTDOWN_TIMEOUT-} ]] || export CONNECT_TASK_SHUTDOWN_GRACEFUL_TIMEOUT_MS=$SHUTDOWN_TIMEOUT
 }
 
+require_variables() {
+  local name missing=()
+  for name in CONNECT_{GROUP_ID,{CONFIG,OFFSET,STATUS}_STORAGE_TOPIC}; do
+    [[ -n ${!name-} ]] || missing+=("$name")
+  done
+  ((${#missing[@]})) || return 0
+  echo "${0##*/}: without a file, a worker also needs ${missing[*]}" >&2
+  exit 2
+}
+
 daemon=
 if [[ ${1-} == -daemon ]]; then daemon=yes && shift; fi
 
 if (($# == 0)) && [[ $mode == distributed && -n ${CONNECT_BOOTSTRAP_SERVERS-}${BOOTSTRAP_SERVERS-} ]]; then
   take_short_names
+  require_variables
   if [[ -z ${CONNECT_LISTENERS-} && ${CONNECT_REST_PORT-} =~ ^[0-9]+$ ]]; then
     export CONNECT_LISTENERS=http://${CONNECT_REST_HOST_NAME-}:$CONNECT_REST_PORT
   fi

@@ -22,7 +22,8 @@ const struct option_row option_rows[OPTION_KINDS] = {
                                     "- is standard input."},
     [OPTION_CLASS] = {"--class", .value = "NAME", .doc = "Only this one of the library's plugins."},
     [OPTION_SAMPLES] = {"--input", "-i", "FILE", .offer = OFFER_FILES,
-                        .doc = "Values to use in place of the samples: JSON, one on each line."},
+                        .doc = "Records to use in place of the samples. Each line is a JSON value, "
+                               "or {\"key\": ..., \"value\": ...}."},
     [OPTION_PATIENCE] = {"--timeout", .value = "SECONDS", .fallback = "20", .least = 2,
                          .most = 86400,
                          .doc = "How long a callback may take. Records and the end of an outage "

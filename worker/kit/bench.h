@@ -61,7 +61,7 @@ void bench_stop(struct bench *bench, cv_task *task);
 void check_descriptor(struct bench *bench);
 /* An error or a log line. */
 void check_for_secrets(struct bench *bench, const char *text);
-void check_datum(struct bench *bench, enum rule rule, const char *part, const cv_datum *datum);
+void check_datum(struct bench *bench, enum rule rule, uint32_t which, const cv_datum *datum);
 void check_record(struct bench *bench, const cv_record *record);
 /* Reports how many of the samples were taken. A plugin that takes none has not been tested. */
 void check_taken(struct bench *bench, const cv_batch *batch);

@@ -61,25 +61,27 @@ void check_for_secrets(struct bench *bench, const char *text) {
     }
 }
 
-static const char *flaw_of(cv_value value, bool has_schema, int depth) {
+/* A header's text is kept byte for byte, and so need not be UTF-8. */
+static const char *flaw_of(cv_value value, bool has_schema, bool in_header, int depth) {
     if (value.type > CV_STRUCT)
         return "has no known type: was it initialised?";
     if (depth > CV_MAX_DEPTH)
         return "is nested beyond CV_MAX_DEPTH";
-    if (value.type == CV_STRING && !cv_str_is_utf8(cv_value_str(value)))
+    if (value.type == CV_STRING && !in_header && !cv_str_is_utf8(cv_value_str(value)))
         return "holds a string that is not UTF-8: use cv_bytes for such data";
     if (value.type == CV_STRUCT && !has_schema)
         return "holds a struct, and has no schema";
     size_t count = value.type < CV_ARRAY ? 0 : (size_t)value.size * (value.type == CV_MAP ? 2 : 1);
     const char *flaw = NULL;
     for (size_t i = 0; i < count && !flaw; i++)
-        flaw = flaw_of(value.as.items[i], has_schema, depth + 1);
+        flaw = flaw_of(value.as.items[i], has_schema, in_header, depth + 1);
     return flaw;
 }
 
-void check_datum(struct bench *bench, enum rule rule, const char *part, const cv_datum *datum) {
+void check_datum(struct bench *bench, enum rule rule, uint32_t which, const cv_datum *datum) {
+    const char *part = which == CV_KEY ? "key" : which == CV_VALUE ? "value" : "header";
     const cv_schema *schema = datum->schema;
-    const char *flaw = flaw_of(datum->value, schema != NULL, 0);
+    const char *flaw = flaw_of(datum->value, schema != NULL, which == CV_HEADER, 0);
     cv_error err;
     if (schema && schema->self != schema)
         flaw = "has a draft for its schema: pass that through cv_schema_intern";
@@ -101,10 +103,10 @@ void check_record(struct bench *bench, const cv_record *record) {
                     CV_STR_ARG(record->topic));
     if (record->partition < CV_NONE || record->timestamp < CV_NONE)
         bench_break(bench, RULE_RECORDS, "a record has a negative partition or timestamp");
-    check_datum(bench, RULE_RECORDS, "key", &record->key);
-    check_datum(bench, RULE_RECORDS, "value", &record->value);
+    check_datum(bench, RULE_RECORDS, CV_KEY, &record->key);
+    check_datum(bench, RULE_RECORDS, CV_VALUE, &record->value);
     for (size_t i = 0; i < record->header_count; i++)
-        check_datum(bench, RULE_RECORDS, "header", &record->headers[i].datum);
+        check_datum(bench, RULE_RECORDS, CV_HEADER, &record->headers[i].datum);
 }
 
 void check_taken(struct bench *bench, const cv_batch *batch) {

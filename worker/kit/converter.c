@@ -23,7 +23,7 @@ static void convert(struct bench *bench, cv_task *task, enum rule rule, cv_batch
                          task->state, task, batch->arena, slots, count, err));
     for (size_t i = 0; i < count && decoding; i++)
         if (batch->records[i]->fate == CVH_LIVE)
-            check_datum(bench, rule, "value", &batch->records[i]->value);
+            check_datum(bench, rule, bench_part(bench), &batch->records[i]->value);
 }
 
 /* A record for the same sample as `from`, whose headers may be part of the format. */

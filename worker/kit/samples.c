@@ -35,13 +35,30 @@ static cv_status read_datum(cv_json *json, cv_str text, cv_arena *arena, cv_datu
     return cv_json_read(json, datum->schema, text, arena, &datum->value, err);
 }
 
-static cv_status read_values(cv_str input, cv_batch *batch, cv_error *err) {
+static cv_status read_record(cv_json *json, cv_str text, cv_batch *batch, cv_error *err) {
+    cv_value members;
+    if (cv_json_split(json, text, batch->arena, &members, err) != CV_OK)
+        return err->status;
+    const cv_value *key = cv_map_get(members, cv_cstr("key"));
+    const cv_value *value = cv_map_get(members, cv_cstr("value"));
+    cv_record *record = cv_batch_add(batch, cv_cstr(SAMPLE_TOPIC));
+    if (key && value && members.size == 2) {
+        if (read_datum(json, cv_value_str(*key), batch->arena, &record->key, err) != CV_OK)
+            return cv_wrap(err, "the key");
+        text = cv_value_str(*value);
+    } else {
+        cv_str name = cv_str_format(batch->arena, "key-%zu", batch->record_count);
+        cv_record_set_key(record, cv_schema_optional(CV_STRING), cv_string(name));
+    }
+    return read_datum(json, text, batch->arena, &record->value, err);
+}
+
+static cv_status read_records(cv_str input, cv_batch *batch, cv_error *err) {
     cv_json *json = cv_json_new(0);
     cv_status status = CV_OK;
     cv_str line;
     for (size_t number = 1; status == CV_OK && cv_str_split(&input, '\n', &line); number++) {
-        if (cv_str_trim(line).size > 0 &&
-            read_datum(json, line, batch->arena, &cv_batch_add(batch, line)->value, err) != CV_OK)
+        if (cv_str_trim(line).size > 0 && read_record(json, line, batch, err) != CV_OK)
             status = cv_wrap(err, "line %zu", number);
     }
     cv_json_free(json);
@@ -50,7 +67,7 @@ static cv_status read_values(cv_str input, cv_batch *batch, cv_error *err) {
 
 cv_status samples_check(cv_str input, cv_error *err) {
     cv_batch *batch = cvh_batch_new(SIZE_MAX, SIZE_MAX);
-    cv_status status = read_values(input, batch, err);
+    cv_status status = read_records(input, batch, err);
     if (status == CV_OK && batch->record_count == 0)
         status = cv_fail(err, CV_ERR_DATA, "it has no record");
     cvh_batch_free(batch);
@@ -59,7 +76,7 @@ cv_status samples_check(cv_str input, cv_error *err) {
 
 void samples_add(cv_str input, int64_t offset, cv_batch *batch) {
     cv_error impossible;
-    read_values(input.data ? input : cv_cstr(built_in), batch, &impossible);
+    read_records(input.data ? input : cv_cstr(built_in), batch, &impossible);
     const cv_schema *text = cv_schema_optional(CV_STRING);
     cv_str topic = fence_str(cv_cstr(SAMPLE_TOPIC));
     for (size_t i = 0; i < batch->record_count; i++) {
@@ -70,9 +87,9 @@ void samples_add(cv_str input, int64_t offset, cv_batch *batch) {
         record->timestamp = SAMPLE_TIME_MS + (int64_t)i;
         record->timestamp_type = CV_CREATE_TIME;
         record->value.value = fence_value(record->value.value);
-        cv_value key = fence_value(cv_string(cv_str_format(batch->arena, "key-%zu", i + 1)));
-        cv_record_set_key(record, text, key);
+        record->key.value = fence_value(record->key.value);
         if (i == 0)
-            cv_record_add_header(record, fence_str(cv_cstr("trace")), text, key);
+            cv_record_add_header(record, fence_str(cv_cstr("trace")), text,
+                                 fence_value(cv_string(cv_cstr("4bf92f35"))));
     }
 }

@@ -1,6 +1,7 @@
 /* samples.h - the records that a sink, a transform or a converter is tried on.
  *
- * An input has a JSON value on each line, bare or in JsonConverter's {"schema", "payload"}. */
+ * An input has a JSON value on each line, or {"key", "value"}. A key or a value is bare, or in
+ * JsonConverter's {"schema", "payload"}. */
 #ifndef WORKER_KIT_SAMPLES_H
 #define WORKER_KIT_SAMPLES_H
 

@@ -2,17 +2,22 @@
 #include "worker/kit/bench.h"
 #include "worker/kit/fence.h"
 #include "worker/kit/samples.h"
+#include <culvert/text.h>
 
 #define PARTITIONS 3
 
-/* A partitioner sees bytes, and the keys of the samples are strings. */
+/* A partitioner sees bytes, which here are the text of the key. */
 static void place(struct bench *bench, cv_task *task, cv_batch *batch) {
     size_t count = batch->record_count;
     cv_placement *placements = cv_arena_zero(batch->arena, count, sizeof *placements);
     for (size_t i = 0; i < count; i++) {
         cv_record *record = batch->records[i];
         record->partition = CV_NONE;
-        record->key.bytes = cv_value_str(record->key.value);
+        cv_buffer text = {0};
+        cv_write_text(&text, record->key.schema, record->key.value);
+        if (record->key.value.type != CV_NULL)
+            record->key.bytes = fence_str(cv_str_copy(batch->arena, cv_buffer_str(&text)));
+        cv_buffer_free(&text);
         placements[i] = (cv_placement){record, PARTITIONS};
     }
     const cv_partitioner *partitioner = (const cv_partitioner *)bench->plugin;

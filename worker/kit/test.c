@@ -57,6 +57,8 @@ static void report(struct examiner *self, enum rule rule, enum verdict verdict,
     say(PLAIN, "%-11s %s", rules[rule].name, rules[rule].doc);
     if (*detail)
         say_lines(verdict == BROKEN ? PLAIN : FAINT, 23, detail);
+    if (verdict == BROKEN && rule == RULE_SETTINGS && self->run->arguments.count == 1)
+        say_lines(PLAIN, 23, "Name a properties file with its settings after the library.");
 }
 
 /* A runner that hangs is made to crash, since its backtrace shows where it hangs. */
@@ -188,9 +190,10 @@ void command_plugin_test(struct run *run) {
                             .order = run_keep(run, json_pack("{sI}", "timeout_ms", timeout_ms)),
                             .results = run_keep(run, json_array())};
     cv_error err;
-    if (add_library(run, self.order, &err) != CV_OK ||
-        add_settings(run, self.order, &err) != CV_OK || add_input(run, self.order, &err) != CV_OK ||
-        !(self.launcher = launcher_start(bench_main, &err))) {
+    if (add_library(run, self.order, &err) == CV_OK &&
+        add_settings(run, self.order, &err) == CV_OK && add_input(run, self.order, &err) == CV_OK)
+        self.launcher = launcher_start(bench_main, &err);
+    if (!self.launcher) {
         run_fail_with(run, EXIT_SETUP, &err);
         return;
     }

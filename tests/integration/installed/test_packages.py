@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import stat
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from harness import (
     wait_lines,
     wait_until,
 )
-from installed import package, run
+from installed import make, package, run
 from registry.avro import AVRO, envelope, unpack
 
 pytest_plugins = ["registry"]
@@ -67,6 +68,21 @@ def test_nothing_is_sought_outside_the_installation(home):
         assert GLIBC.match(name) or place.startswith(str(home)), name
     built_in = bytes((ROOT / ".deps/c").resolve())
     assert [p for p in home.glob("lib/culvert/deps/**/*.so*") if built_in in p.read_bytes()] == []
+
+
+def test_make_install_gives_the_tarballs_files_and_replaces_a_running_program(
+    home, new_worker, tmp_path
+):
+    install = ["install", f"DESTDIR={tmp_path}", "PREFIX=/opt/my culvert"]
+    make(*install)
+    prefix, worker = tmp_path / "opt/my culvert", new_worker()
+    run("diff", "--recursive", "--no-dereference", prefix, home)
+    worker.spawn([prefix / "bin/culvert", "standalone", *worker.files([])])
+    worker.wait_for(worker.healthy)
+    make(*install)
+    worker.wait_running(worker.create(file_source(worker.write("in", ""), unique())))
+    assert worker.stop() == 143
+    shutil.rmtree(prefix)
 
 
 def test_each_library_has_its_licence(home):
@@ -131,6 +147,12 @@ def test_a_bad_variable_is_named(value, home, new_worker):
     assert "variable CONNECT_OFFSET_FLUSH_INTERVAL_MS" in said
 
 
+def test_missing_variables_are_named(home, broker):
+    env = {"BOOTSTRAP_SERVERS": broker.address, "GROUP_ID": "g", "OFFSET_STORAGE_TOPIC": "o"}
+    said = run(home / "bin/connect-distributed.sh", env=env, status=2)
+    assert "needs CONNECT_CONFIG_STORAGE_TOPIC CONNECT_STATUS_STORAGE_TOPIC" in said
+
+
 @pytest.mark.parametrize("mode", ["standalone", "distributed"])
 def test_a_script_without_arguments_shows_its_usage(mode, home):
     assert "[-daemon] WORKER.properties" in run(home / f"bin/connect-{mode}.sh", status=1)
@@ -163,3 +185,4 @@ def test_the_debian_package_runs_its_service_command(new_cluster, new_worker, tm
     worker.spawn(command, variables(worker.settings | new_cluster().settings))
     worker.wait_for(worker.healthy)
     assert f"SuccessExitStatus={worker.stop()}\n" in unit
+    shutil.rmtree(root)

@@ -175,6 +175,7 @@ def test_a_poll_may_block_until_it_is_interrupted(home, tmp_path):
         ("file", "FileStreamSource", "file=in\ntopic=t"),
         ("file", "FileStreamSink", "file=out"),
         ("json", "JsonConverter", "schemas.enable=true"),
+        ("simple", "SimpleHeaderConverter", ""),
         ("transforms", "HoistField$Value", "field=line"),
     ],
 )
@@ -186,6 +187,14 @@ def test_bundled_plugins_keep_the_rules(library, name, settings, home, tmp_path)
         home / "bin/culvert", "plugin", "test", path, "settings", "--class", name, cwd=tmp_path
     )
     assert "ok       records" in said
+
+
+def test_input_gives_keys_and_values(home, tmp_path):
+    lines = ['{"key": {"a": {"b": 1}}, "value": 1}', "", '{"key": 5, "value": 2}', '{"key": {}}']
+    (tmp_path / "in").write_text("\ufeff" + "\r\n".join(lines))
+    command = [home / "bin/culvert", "plugin", "test", home / "lib/culvert/plugins/transforms.so"]
+    said = run(*command, "--class", "Flatten$Key", "--input", tmp_path / "in")
+    assert "3 given, 2 rejected; first number 2" in said
 
 
 def test_the_tutorial_works_as_written(home, new_worker, broker, topic, tmp_path):
