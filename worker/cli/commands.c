@@ -10,6 +10,8 @@
 #define ABOUT_LOG                                                                                  \
     "The log goes to standard error. CULVERT_LOG_LEVEL sets its level: ERROR, WARN, INFO (the "    \
     "default) or DEBUG. CULVERT_LOG_FORMAT is text or json."
+#define ABOUT_LETTERS                                                                              \
+    "A LETTER is its place in the queue, as PARTITION:OFFSET, or a run such as 0:10-19 or 0:10-."
 #define ABOUT_WAITING "It waits for the new state, and exits with 4 if that is not reached."
 
 const struct command commands[] = {
@@ -21,6 +23,32 @@ const struct command commands[] = {
     {"distributed", "WORKER", 1, 1, .offer = OFFER_FILES, .perform = command_distributed,
      .summary = "Run a worker of a cluster.",
      .details = "WORKER is a properties file.\n" ABOUT_LOG},
+
+    {"check", "FILE... [URL]", 1, MANY, .offer = OFFER_FILES,
+     .options = (REMOTE & ~WITH(URL)) | WITH(STRICT), .perform = command_check,
+     .summary = "Find mistakes in files, or see which of a Java cluster's connectors would run.",
+     .details = "Each FILE is a connector's, or the worker's that is to run them. Nothing is "
+                "started or reached. Errors would stop a worker or a connector, warnings are about "
+                "settings that do not do what they say, and advice is about known traps.\n"
+                "With the URL of a worker, it reads that cluster's connectors and judges each as "
+                "Culvert would. It exits with 3 if there is an error.",
+     .examples = "culvert check worker.properties connectors/*.json\n"
+                 "culvert check http://java-worker:8083\n"
+                 "culvert check distributed.properties http://java-worker:8083"},
+    {"try", "[WORKER] CONNECTOR", 1, 2, .offer = OFFER_FILES,
+     .options =
+         WITH(LINES) | WITH(FORMAT) | WITH(SAMPLE_TOPIC) | WITH(SCHEMAS) | WITH(BYTES) | WITH(JSON),
+     .perform = command_try,
+     .summary = "Put sample records through a connector's converters and transforms.",
+     .details = "It shows each record after each stage, and exits with 4 if one is rejected. It "
+                "needs no Kafka and does not start the connector. A schema registry is read, and "
+                "never written.\n"
+                "For a sink, a line is a value as Kafka has it. For a source it is a string or, "
+                "with --format json, a structure, with or without JsonConverter's envelope. With "
+                "--format records it is a JSON object with any of key, value, headers, topic, "
+                "partition and timestamp, or a line of dlq list --json.",
+     .examples = "echo '{\"id\": 7}' | culvert try worker.properties sink.json\n"
+                 "culvert dlq list orders --json | culvert try fixed.json --format records"},
 
     {"apply", "CONNECTOR...", 1, MANY, .offer = OFFER_FILES,
      .options = REMOTE | WITH(DRY_RUN) | WITH(EXIT_CODE) | WITH(NO_WAIT), .perform = command_apply,
@@ -66,6 +94,32 @@ const struct command commands[] = {
     {"offsets reset", "NAME", 1, 1, .offer = OFFER_CONNECTORS, .options = REMOTE,
      .perform = command_offsets_reset, .summary = "Delete a stopped connector's offsets.",
      .details = "It then starts as a new connector would. The offsets are shown as they were."},
+    {"top", "[NAME...]", 0, MANY, .offer = OFFER_CONNECTORS,
+     .options = REMOTE | WITH(INTERVAL) | WITH(FRAMES) | WITH(SORT), .perform = command_top,
+     .summary = "Watch connectors' rates, lag, errors, CPU and memory.",
+     .details = "On a terminal it runs until you press q. Otherwise, and with --json, it prints "
+                "once, after one interval.",
+     .examples = "culvert top --sort lag"},
+    {"tap", "NAME", 1, 1, .offer = OFFER_CONNECTORS,
+     .options = REMOTE | WITH(RECORDS) | WITH(WAIT) | WITH(STAGE) | WITH(TASK) | WITH(SCHEMAS) |
+                WITH(BYTES),
+     .perform = command_tap, .summary = "Show a running connector's next records at each stage.",
+     .details = "It changes nothing, and exits with 4 if no record came. To see the record that "
+                "fails a task, open a tap and restart the task.",
+     .examples = "culvert tap orders -n 3 --stage transforms.mask"},
+    {"dlq list", "[NAME [LETTER...]]", 0, MANY, .offer = OFFER_CONNECTORS,
+     .options = REMOTE | WITH(LETTERS) | WITH(REPLAYED) | WITH(BYTES), .perform = command_dlq_list,
+     .summary = "Show a sink's dead letters, and their causes.",
+     .details = "Without a name it counts the letters of each sink.\n" ABOUT_LETTERS,
+     .examples = "culvert dlq list orders\nculvert dlq list orders 0:120-"},
+    {"dlq replay", "NAME [LETTER...]", 1, MANY, .offer = OFFER_CONNECTORS,
+     .options = REMOTE | WITH(DRY_RUN) | WITH(TARGET) | WITH(AGAIN) | WITH(COMPACTED),
+     .perform = command_dlq_replay, .summary = "Send dead letters back to their topics.",
+     .details =
+         "Every consumer of those topics sees them a second time, unless --topic names one "
+         "that only this sink reads. The queue keeps them, and one that fails again becomes "
+         "a new letter. After a failure, the same command sends what is left.\n" ABOUT_LETTERS,
+     .examples = "culvert dlq replay orders --dry-run\nculvert dlq replay orders 0:17 1:40-49"},
 
     {"plugin new", "KIND NAME", 2, 2, CV_CHOICES("source", "sink", "transform", "converter"),
      .perform = command_plugin_new, .summary = "Start a plugin of your own.",

@@ -1,4 +1,5 @@
 /* connector_warnings.c - what is legal in a connector's configuration, but has no effect. */
+#include "worker/base/warnings.h"
 #include "worker/config/connector_settings.h"
 #include "worker/config/lists.h"
 #include "worker/config/logging.h"
@@ -107,10 +108,9 @@ static void warn(const struct site *site, const cv_config *raw,
 
     if (!site->worker->cluster && config->plugin->abi.kind == CV_KIND_source &&
         config->exactly_once == EXACTLY_ONCE_REQUIRED)
-        log_at(CONFIG_LOGGER, CV_LOG_WARN,
-               "%s: exactly.once.support=required has no effect. Standalone mode delivers at least "
-               "once.",
-               owner);
+        warn_about(
+            CONFIG_LOGGER, owner, "exactly.once.support",
+            "exactly.once.support=required has no effect. Standalone mode delivers at least once.");
 }
 
 void connector_warn_unused(const struct site *site, const cv_config *raw) {

@@ -2,6 +2,7 @@
 #include "worker/config/files.h"
 #include "worker/base/config_json.h"
 #include "worker/base/user_json.h"
+#include "worker/base/warnings.h"
 #include "worker/config/environment.h"
 #include "worker/config/logging.h"
 
@@ -9,9 +10,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-enum { MAX_FILE_BYTES = 4 << 20 };
-
-static bool looks_like_json(const char *path, cv_str text) {
+bool config_text_is_json(const char *path, cv_str text) {
     if (cv_str_starts_with(text, "\xEF\xBB\xBF"))
         text = cv_str_of(text.data + 3, text.size - 3);
     text = cv_str_trim(text);
@@ -36,9 +35,11 @@ static cv_status read_properties(const char *path, cv_str text, cv_config *confi
     for (size_t i = 0; i < cv_config_count(config) && status == CV_OK; i++) {
         const char *key = cv_config_key_at(config, i);
         const char *habit = foreign_habit(key, cv_str_trim(cv_cstr(cv_config_value_at(config, i))));
-        if (habit)
-            log_at(CONFIG_LOGGER, CV_LOG_WARN, "%s: line %s: the value of %s includes %s.", path,
-                   cv_config_get(lines, key), key, habit);
+        if (!habit)
+            continue;
+        char *place = cv_format("%s: line %s", path, cv_config_get(lines, key));
+        warn_about(CONFIG_LOGGER, place, key, "the value of %s includes %s.", key, habit);
+        free(place);
     }
     cv_config_free(lines);
     return status;
@@ -98,10 +99,10 @@ static cv_status read_create_body(const char *path, json_t *body, cv_config *con
     const char *key;
     json_t *value;
     json_object_foreach(body, key, value) {
-        log_at(
-            CONFIG_LOGGER, CV_LOG_WARN,
-            "%s: \"%s\" is not used. Only \"name\" and \"initial_state\" stand beside \"config\".",
-            path, key);
+        warn_about(
+            CONFIG_LOGGER, path, key,
+            "\"%s\" is not used. Only \"name\" and \"initial_state\" stand beside \"config\".",
+            key);
     }
     return CV_OK;
 }
@@ -141,13 +142,13 @@ static cv_status settle_identity(cv_config *config, cv_error *err) {
 
 static cv_status parse_connector(const char *path, cv_str text, cv_config *config,
                                  enum target_state *initial, cv_error *err) {
-    cv_status status = looks_like_json(path, text) ? read_json(path, text, config, initial, err)
-                                                   : read_properties(path, text, config, err);
+    cv_status status = config_text_is_json(path, text) ? read_json(path, text, config, initial, err)
+                                                       : read_properties(path, text, config, err);
     return status == CV_OK ? settle_identity(config, err) : status;
 }
 
 static cv_status parse_worker(const char *path, cv_str text, cv_config *config, cv_error *err) {
-    if (!looks_like_json(path, text))
+    if (!config_text_is_json(path, text))
         return read_properties(path, text, config, err);
     cv_fail(err, CV_ERR_CONFIG, "this is JSON, but the worker's file is a properties file");
     return cv_hint(err, "Name the worker's file first, and connector files after it.");
@@ -158,7 +159,7 @@ static cv_status read_file(const char *path, cv_config **config, enum target_sta
                            cv_error *err) {
     cv_buffer buffer = {0};
     *config = cv_config_new();
-    cv_status status = cv_buffer_read_file(&buffer, path, MAX_FILE_BYTES, err);
+    cv_status status = cv_buffer_read_file(&buffer, path, CONFIG_FILE_MAX_BYTES, err);
     if (status == CV_OK) {
         cv_str text = cv_str_of(cv_buffer_cstr(&buffer), buffer.size);
         status = initial ? parse_connector(path, text, *config, initial, err)
@@ -186,21 +187,68 @@ cv_status connector_file_read(const char *path, cv_config **config, enum target_
     return read_file(path, config, initial, err);
 }
 
-char *worker_file_locate(const char *path, const char *key) {
-    cv_str variable = environment_variable_of(key);
-    if (variable.data)
-        return cv_format("variable %.*s", CV_STR_ARG(variable));
-    cv_buffer text = {0};
+static bool describes_connector(const cv_config *config) {
+    return cv_config_get(config, "connector.class") ||
+           (cv_config_get(config, "name") && !cv_config_get(config, "bootstrap.servers"));
+}
+
+cv_status config_text_parse(const char *path, cv_str text, cv_config *config, bool *is_connector,
+                            cv_error *err) {
+    *is_connector = true;
+    if (config_text_is_json(path, text))
+        return parse_connector(path, text, config, &(enum target_state){TARGET_RUNNING}, err);
+    if (read_properties(path, text, config, err) != CV_OK)
+        return err->status;
+    if (describes_connector(config))
+        return settle_identity(config, err);
+    if (environment_apply(config, err) != CV_OK)
+        return err->status;
+    *is_connector = cv_config_count(config) == 0;
+    return *is_connector ? cv_fail(err, CV_ERR_CONFIG, "the file has no settings") : CV_OK;
+}
+
+/* As in a properties file, the last of several counts. */
+static size_t line_of_member(cv_str text, const char *key) {
+    json_t *name = json_string(key);
+    char *quoted = json_dumps(name, JSON_ENCODE_ANY);
+    const char *found = NULL;
+    for (const char *at = text.data; quoted && (at = strstr(at, quoted));) {
+        at += strlen(quoted);
+        found = at[strspn(at, " \t\r\n")] == ':' ? at : found;
+    }
+    size_t line = found ? 1 : 0;
+    for (const char *at = text.data; found && at < found; at++)
+        line += *at == '\n';
+    free(quoted);
+    json_decref(name);
+    return line;
+}
+
+size_t config_text_line(const char *path, cv_str text, const char *key) {
+    if (config_text_is_json(path, text))
+        return line_of_member(text, key);
     cv_config *values = cv_config_new(), *lines = cv_config_new();
-    struct stat info; /* A pipe cannot be read a second time. */
-    cv_error ignored;
-    if (stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
-        cv_buffer_read_file(&text, path, MAX_FILE_BYTES, &ignored) == CV_OK)
-        cv_properties_parse(cv_buffer_str(&text), values, lines, &ignored);
-    const char *line = cv_config_get(lines, key);
-    char *place = line ? cv_format("%s: line %s", path, line) : cv_format("%s", path);
+    cv_properties_parse(text, values, lines, &(cv_error){0});
+    int64_t line;
+    bool found = cv_str_to_int64(cv_cstr(cv_config_get(lines, key)), &line);
     cv_config_free(lines);
     cv_config_free(values);
+    return found ? (size_t)line : 0;
+}
+
+char *config_file_locate(const char *path, const char *key) {
+    cv_buffer text = {0};
+    struct stat info; /* A pipe cannot be read a second time. */
+    size_t line = 0;
+    if (stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+        cv_buffer_read_file(&text, path, CONFIG_FILE_MAX_BYTES, &(cv_error){0}) == CV_OK)
+        line = config_text_line(path, cv_cstr(cv_buffer_cstr(&text)), key);
     cv_buffer_free(&text);
-    return place;
+    return line ? cv_format("%s: line %zu", path, line) : cv_format("%s", path);
+}
+
+char *worker_file_locate(const char *path, const char *key) {
+    cv_str variable = environment_variable_of(key);
+    return variable.data ? cv_format("variable %.*s", CV_STR_ARG(variable))
+                         : config_file_locate(path, key);
 }

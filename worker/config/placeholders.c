@@ -3,6 +3,7 @@
 #include "plugins/sdk/host.h"
 #include "worker/base/log.h"
 #include "worker/base/secrets.h"
+#include "worker/base/warnings.h"
 #include "worker/catalog/catalog.h"
 #include "worker/config/guard.h"
 #include "worker/config/lists.h"
@@ -138,10 +139,10 @@ static cv_status provide(struct resolver *self, const char *setting, const struc
     if (value->data)
         return CV_OK;
     *value = at->whole;
-    log_at(CONFIG_LOGGER, CV_LOG_WARN, "%s in %s does not resolve, and is used as text: %s", text,
-           setting,
-           task ? "its provider has no such key"
-                : "the worker's config.providers has no provider of that name with a class");
+    warn_about(CONFIG_LOGGER, NULL, setting, "%s in %s does not resolve, and is used as text: %s",
+               text, setting,
+               task ? "its provider has no such key"
+                    : "the worker's config.providers has no provider of that name with a class");
     return CV_OK;
 }
 
@@ -209,6 +210,10 @@ cv_status placeholders_resolve(const struct site *site, const cv_config *raw, bo
     struct faults faults = {0};
     *resolved = placeholders_resolve_each(site, raw, trusted, &faults);
     return settle(&faults, resolved, err);
+}
+
+bool placeholders_occur(const char *text) {
+    return text && find_placeholder(text, &(struct placeholder){0});
 }
 
 /* Narrows both texts to the stretch from the first placeholder to the last. */

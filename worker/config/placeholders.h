@@ -20,6 +20,8 @@ cv_status placeholders_resolve(const struct site *site, const cv_config *raw, bo
 /* The same, but a value that cannot be resolved is a fault of its key, and stays as it is. */
 cv_config *placeholders_resolve_each(const struct site *site, const cv_config *raw, bool trusted,
                                      struct faults *faults);
+/* `text` may be NULL. */
+bool placeholders_occur(const char *text);
 /* Puts the placeholders of `raw` back into a task configuration planned from `resolved`. */
 void placeholders_restore(const cv_config *raw, const cv_config *resolved, cv_config *task);
 

@@ -1,6 +1,7 @@
 /* unused.c - finds the keys of a configuration that nothing reads, and warns about them. */
 #include "worker/config/unused.h"
 #include "worker/base/spelling.h"
+#include "worker/base/warnings.h"
 #include "worker/config/files.h"
 #include "worker/config/logging.h"
 
@@ -90,12 +91,11 @@ void known_warn(const struct known *known, const cv_config *config, const char *
             continue;
         char *place = is_file ? worker_file_locate(owner, key) : cv_format("%s", owner);
         char *advice = advise(known, key);
-        log_at(CONFIG_LOGGER, CV_LOG_WARN, "%s: the setting %.300s is not used%s", place, key,
-               advice);
+        warn_about(CONFIG_LOGGER, place, key, "the setting %.300s is not used%s", key, advice);
         free(advice);
         free(place);
     }
     if (unused > MAX_WARNINGS)
-        log_at(CONFIG_LOGGER, CV_LOG_WARN, "%s: %zu more settings are not used.", owner,
-               unused - MAX_WARNINGS);
+        warn_about(CONFIG_LOGGER, owner, "", "%zu more settings are not used.",
+                   unused - MAX_WARNINGS);
 }

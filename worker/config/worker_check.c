@@ -1,14 +1,11 @@
 /* worker_check.c - the checks of the worker's file that need plugins or the Kafka library. */
 #include "worker/catalog/catalog.h"
 #include "worker/config/choice.h"
-#include "worker/config/files.h"
 #include "worker/config/placeholders.h"
 #include "worker/config/trial.h"
 #include "worker/config/unused.h"
 #include "worker/kafka/overrides.h"
 #include "worker/rest/rest.h"
-
-#include <stdlib.h>
 
 /* The internal topics' own settings, and those about Java's class loading and JMX. */
 static const char *const harmless[] = {
@@ -71,11 +68,10 @@ static void know_providers(const struct review *review, struct known *known) {
     }
 }
 
-cv_status worker_config_check(const struct site *site, cv_error *err) {
+void worker_config_check(const struct site *site, struct faults *faults) {
     const struct worker_config *worker = site->worker;
-    struct faults faults = {0};
-    struct review review = {site, worker->all, cv_arena_new(), &faults};
-    struct trial trial = {.site = site, .trusted = true, .faults = &faults};
+    struct review review = {site, worker->all, cv_arena_new(), faults};
+    struct trial trial = {.site = site, .trusted = true, .faults = faults};
     struct known *known = known_new();
     known_add_table(known, "", worker_settings());
     known_add_table(known, "", standalone_settings());
@@ -87,15 +83,7 @@ cv_status worker_config_check(const struct site *site, cv_error *err) {
     check_clients(&trial, known);
     check_policy(&trial);
     know_providers(&review, known);
-
-    char *place = faults.first ? worker_file_locate(worker->file, faults.first->key) : NULL;
-    cv_status status = faults_close(&faults, err);
-    if (status == CV_OK)
-        known_warn(known, worker->all, worker->file, true);
-    else
-        cv_wrap(err, "%s", place);
-    free(place);
+    known_warn(known, worker->all, worker->file, true);
     known_free(known);
     cv_arena_free(review.arena);
-    return status;
 }

@@ -3,6 +3,7 @@
 #define WORKER_CONFIG_WORKER_CONFIG_H
 
 #include "worker/config/cluster_config.h"
+#include "worker/config/faults.h"
 #include <jansson.h>
 
 enum { OFFSETS_IN_FILE, OFFSETS_IN_MEMORY };
@@ -42,10 +43,15 @@ cv_list worker_plugin_path(const cv_config *raw, cv_arena *arena);
 /* Copies `resolved`. NULL with a CONFIG error that names the file and the setting. */
 struct worker_config *worker_config_new(const char *file, const cv_config *resolved,
                                         bool distributed, cv_error *err);
+/* The same, but it goes on after a mistake and records each. */
+struct worker_config *worker_config_review(const char *file, const cv_config *resolved,
+                                           bool distributed, struct faults *faults);
+/* As faults_close, with the place in `file` before the message. */
+cv_status worker_faults_close(const char *file, struct faults *faults, cv_error *err);
 void worker_config_free(struct worker_config *config);
 /* Runs in a runner. Checks the worker's converters and client settings, and logs a warning, with
  * the nearest known name, for each key that nothing uses. */
-cv_status worker_config_check(const struct site *site, cv_error *err);
+void worker_config_check(const struct site *site, struct faults *faults);
 
 static inline bool worker_is_exactly_once(const struct worker_config *config) {
     return config->cluster && config->cluster->exactly_once == EXACTLY_ONCE_ENABLED;

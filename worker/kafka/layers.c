@@ -1,8 +1,8 @@
 /* layers.c - stacks a client's settings: the caller's defaults, the worker's, the connector's. */
 #include "worker/kafka/layers.h"
 
-#include "worker/base/log.h"
 #include "worker/base/secrets.h"
+#include "worker/base/warnings.h"
 #include "worker/kafka/java_settings.h"
 #include "worker/kafka/overrides.h"
 #include <inttypes.h>
@@ -300,8 +300,10 @@ static void warn_if_ignored(int role, const char *prefix, const char *key, const
         reason = setting->note;
     else if (strcmp(key, "interceptor.classes") == 0 && cv_str_trim(cv_cstr(value)).size > 0)
         reason = "Culvert cannot load Java classes";
+    char *name = cv_format("%s%s", prefix, key);
     if (reason)
-        log_at(CLIENT_LOGGER, CV_LOG_WARN, "%s%s has no effect: %s", prefix, key, reason);
+        warn_about(CLIENT_LOGGER, NULL, name, "%s has no effect: %s", name, reason);
+    free(name);
 }
 
 void client_warn_ignored(const struct client_request *request) {

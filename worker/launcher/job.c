@@ -25,6 +25,26 @@ struct channel *runner_spawn(struct launcher *launcher, const struct site *site,
 
 json_t *job_run(struct launcher *launcher, const struct site *site, const char *job,
                 json_t *request, int64_t timeout_ms, cv_error *err) {
+    return job_follow(launcher, site, job, request, timeout_ms, (struct job_audience){0}, err);
+}
+
+static json_t *await_answer(struct channel *channel, int64_t timeout_ms,
+                            struct job_audience audience) {
+    for (;;) {
+        json_t *message = channel_await(channel, clock_after(timeout_ms));
+        if (!audience.hear || !member_text(message, "type"))
+            return message;
+        cv_error err;
+        cv_status status = audience.hear(audience.context, message, &err);
+        json_decref(message);
+        if (status != CV_OK)
+            return json_pack("{so}", "error", error_to_json(&err));
+    }
+}
+
+json_t *job_follow(struct launcher *launcher, const struct site *site, const char *job,
+                   json_t *request, int64_t timeout_ms, struct job_audience audience,
+                   cv_error *err) {
     json_t *order = json_pack("{ssssso}", "type", "job", "job", job, "request", request);
     struct channel *channel = runner_spawn(launcher, site, err);
     if (!channel) {
@@ -32,7 +52,7 @@ json_t *job_run(struct launcher *launcher, const struct site *site, const char *
         return NULL;
     }
     channel_send(channel, order);
-    json_t *answer = channel_await(channel, clock_after(timeout_ms));
+    json_t *answer = await_answer(channel, timeout_ms, audience);
     json_t *result = NULL;
     if (answer) {
         result = answer_result(answer, err);

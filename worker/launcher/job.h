@@ -14,4 +14,14 @@ struct channel *runner_spawn(struct launcher *launcher, const struct site *site,
 json_t *job_run(struct launcher *launcher, const struct site *site, const char *job,
                 json_t *request, int64_t timeout_ms, cv_error *err);
 
+/* Gets each message that a job sends before its answer. A failure ends the job. */
+struct job_audience {
+    cv_status (*hear)(void *context, json_t *message, cv_error *err);
+    void *context;
+};
+/* As job_run, where the time limit starts anew with each message. */
+json_t *job_follow(struct launcher *launcher, const struct site *site, const char *job,
+                   json_t *request, int64_t timeout_ms, struct job_audience audience,
+                   cv_error *err);
+
 #endif

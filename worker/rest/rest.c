@@ -21,6 +21,7 @@ struct rest {
     struct server *servers; /* Those of `listeners` come first. */
     size_t server_count;
     const char *worker_id, *url;
+    bool is_trial; /* It takes no port. */
 };
 
 static cv_status add_servers(struct rest *rest, const cv_config *all, const char *setting,
@@ -34,7 +35,7 @@ static cv_status add_servers(struct rest *rest, const cv_config *all, const char
         if (server->listener.secure &&
             tls_load(all, setting, rest->arena, &server->tls, err) != CV_OK)
             return err->status;
-        if (listener_bind(&server->listener, err) != CV_OK)
+        if (!rest->is_trial && listener_bind(&server->listener, err) != CV_OK)
             return err->status;
     }
     return CV_OK;
@@ -97,7 +98,6 @@ static cv_status configure(struct rest *rest, const cv_config *all, cv_error *er
         .hosts = own_hosts(rest),
         .authenticated = service->users != NULL,
     };
-    choose_address(rest);
     return CV_OK;
 }
 
@@ -105,10 +105,19 @@ struct rest *rest_open(const struct worker_config *config, cv_error *err) {
     struct rest *rest = cv_alloc(1, sizeof *rest);
     rest->arena = cv_arena_new();
     log_declare(REST_LOGGER);
-    if (configure(rest, config->all, err) == CV_OK)
-        return rest;
-    rest_close(rest);
-    return NULL;
+    if (configure(rest, config->all, err) != CV_OK) {
+        rest_close(rest);
+        return NULL;
+    }
+    choose_address(rest);
+    return rest;
+}
+
+cv_status rest_check(const struct worker_config *config, cv_error *err) {
+    struct rest rest = {.arena = cv_arena_new(), .is_trial = true};
+    cv_status status = configure(&rest, config->all, err);
+    cv_arena_free(rest.arena);
+    return status;
 }
 
 const char *rest_worker_id(const struct rest *rest) { return rest->worker_id; }

@@ -13,6 +13,8 @@ cv_list rest_login_files(const cv_config *worker, cv_arena *arena);
 
 /* Binds the listeners, so that a port in use is found before anything starts. */
 struct rest *rest_open(const struct worker_config *config, cv_error *err);
+/* Fails where rest_open would, but takes no port. */
+cv_status rest_check(const struct worker_config *config, cv_error *err);
 /* The advertised "host:port". */
 const char *rest_worker_id(const struct rest *rest);
 /* Where other workers reach this one. It ends with a slash. */

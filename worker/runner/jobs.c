@@ -11,6 +11,7 @@
 #include "worker/kafka/admin.h"
 #include "worker/kafka/transactions.h"
 #include "worker/letters/jobs.h"
+#include "worker/review/jobs.h"
 #include "worker/runner/offset_jobs.h"
 #include "worker/runner/services.h"
 #include <stdlib.h>
@@ -40,7 +41,10 @@ static json_t *prepare(struct link *link, json_t *request, cv_error *err) {
     else
         site.worker = worker =
             worker_config_new(file, resolved, member_flag(request, "distributed"), err);
-    if (worker && worker_config_check(&site, err) == CV_OK)
+    struct faults faults = {0};
+    if (worker)
+        worker_config_check(&site, &faults);
+    if (worker && worker_faults_close(file, &faults, err) == CV_OK)
         result =
             json_pack("{soso}", "config", config_to_json(resolved), "secrets", secrets_export());
     if (worker)
@@ -131,6 +135,9 @@ void jobs_answer(struct link *link, const char *job, json_t *request) {
         {JOB_COUNT_LETTERS, letters_count},
         {JOB_READ_LETTERS, letters_read},
         {JOB_REPLAY_LETTERS, letters_replay},
+        {JOB_REVIEW_WORKER, review_worker},
+        {JOB_REVIEW_CONNECTOR, review_connector},
+        {JOB_REHEARSE, rehearse},
     };
     cv_error err;
     cv_fail(&err, CV_ERR_FATAL, "could not %s", job);

@@ -26,6 +26,10 @@
 #define JOB_COUNT_LETTERS "count dead letters"
 #define JOB_READ_LETTERS "read dead letters"
 #define JOB_REPLAY_LETTERS "replay dead letters"
+/* And these in worker/review/jobs.h. */
+#define JOB_REVIEW_WORKER "review the worker's settings"
+#define JOB_REVIEW_CONNECTOR "review the connector's settings"
+#define JOB_REHEARSE "try the records"
 
 struct link;
 struct json_t;

@@ -127,7 +127,7 @@ static void say_item(struct run *run, const struct item *item) {
             say(GOOD, "  + %s=%s", member_text(each, "key"), member_text(each, "to"));
     }
     json_array_foreach(item->errors, i, each) {
-        char *place = worker_file_locate(item->file, member_text(each, "key"));
+        char *place = config_file_locate(item->file, member_text(each, "key"));
         cv_arena_defer(run->arena, free, place);
         put(PLAIN, "  %s: ", place);
         put(BAD, "error: ");

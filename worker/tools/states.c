@@ -2,11 +2,10 @@
 #include "worker/tools/states.h"
 
 #include "worker/base/clock.h"
-#include "worker/base/secrets.h"
+#include "worker/tools/secrecy.h"
 #include <ctype.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 /* A status trails the request: it may be from before, or from before the tasks began. So a start is
@@ -61,6 +60,21 @@ const char *status_sum_tasks(cv_arena *arena, const json_t *status, enum style *
     return sum;
 }
 
+void status_hide_secrets(struct api *api, const char *name, json_t *status) {
+    bool learnt = false;
+    for (size_t i = 0; i < status_unit_count(status); i++) {
+        json_t *unit = (json_t *)status_unit(status, i);
+        if (!member_text(unit, "trace"))
+            continue;
+        if (!learnt)
+            secrecy_learn(run_keep(
+                api->run,
+                api_try(api, &(struct api_request){.connector = name, .path = "/config"})));
+        learnt = true;
+        json_object_set_new(unit, "trace", text_to_json(member_text(unit, "trace")));
+    }
+}
+
 void status_say_traces(const char *name, const json_t *status, bool whole) {
     for (size_t i = 0; i < status_unit_count(status); i++) {
         const json_t *unit = status_unit(status, i);
@@ -71,14 +85,13 @@ void status_say_traces(const char *name, const json_t *status, bool whole) {
             say(STRONG, "%s:", name);
         else
             say(STRONG, "%s, task %d:", name, (int)member_integer(unit, "id"));
-        char *trace = secrets_redact(member_text(unit, "trace"));
+        const char *trace = member_text(unit, "trace");
         cv_buffer kept = {0};
         for (cv_str rest = cv_cstr(trace), line; cv_str_split(&rest, '\n', &line);)
             if (whole || !(cv_str_starts_with(line, "\tat ") || cv_str_starts_with(line, "\t... ")))
                 cv_buffer_printf(&kept, "%.*s\n", CV_STR_ARG(line));
         say_lines(PLAIN, 2, cv_buffer_cstr(&kept));
         cv_buffer_free(&kept);
-        free(trace);
     }
 }
 
@@ -130,6 +143,7 @@ void states_await(struct api *api, json_t *statuses, const char *goal) {
     }
     const char *name;
     json_object_foreach(statuses, name, status) {
+        status_hide_secrets(api, name, status);
         if (patience_for(status, goal) == INT64_MAX)
             run_fail(run, EXIT_UNFINISHED, "%s is not %s after %d s.", name,
                      goal ? goal : "running", (int)seconds);

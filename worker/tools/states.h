@@ -19,6 +19,8 @@ bool status_is_sound(const json_t *status);
 enum style state_style(const char *state);
 /* Such as "2 running, 1 failed", in the style of the worst. NULL without tasks. */
 const char *status_sum_tasks(cv_arena *arena, const json_t *status, enum style *style);
+/* Takes the connector's secrets out of its traces, where Java leaves them. */
+void status_hide_secrets(struct api *api, const char *name, json_t *status);
 /* Each unit's trace. Unless `whole`, without the frames of a Java stack. */
 void status_say_traces(const char *name, const json_t *status, bool whole);
 

@@ -66,6 +66,7 @@ void command_status(struct run *run) {
         return;
     const char *name;
     json_object_foreach(statuses, name, status) {
+        status_hide_secrets(api, name, status);
         json_array_append(list, status);
         run_end(run, status_is_sound(status) ? 0 : EXIT_UNFINISHED);
     }

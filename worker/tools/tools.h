@@ -4,6 +4,8 @@
 
 #include "worker/cli/command.h"
 
+void command_check(struct run *run);
+void command_try(struct run *run);
 void command_apply(struct run *run);
 void command_list(struct run *run);
 void command_status(struct run *run);
@@ -15,5 +17,9 @@ void command_delete(struct run *run);
 void command_offsets(struct run *run);
 void command_offsets_set(struct run *run);
 void command_offsets_reset(struct run *run);
+void command_top(struct run *run);
+void command_tap(struct run *run);
+void command_dlq_list(struct run *run);
+void command_dlq_replay(struct run *run);
 
 #endif
