@@ -37,7 +37,7 @@ static const cv_setting settings[] = {
     {.name = "source.header.converter.", .doc = "Options of source.header.converter."},
     {.name = CONSUMER_PREFIX,
      .doc =
-         "Java consumer settings, over the worker's. Here isolation.level defaults to read_committed, and auto.offset.reset to none, so that a stored offset that is out of range fails the task."},
+         "Java consumer settings, over the worker's. Here isolation.level defaults to read_committed, and auto.offset.reset to none, so that a stored offset that is out of range, or from a deleted topic of the same name, fails the task."},
 };
 
 static cv_reader *open_reader(const struct source *self, cv_task *task, cv_error *err) {

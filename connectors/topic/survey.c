@@ -8,6 +8,7 @@ enum { INTERVAL_MS = 2000, TIMEOUT_MS = 5000 };
 
 struct topic {
     cv_str name;
+    cv_str id; /* Empty until it is known; brokers before Kafka 2.8 give none. */
     int32_t partition_count;
     bool warned_missing;
 };
@@ -27,14 +28,36 @@ struct survey {
     bool run_wanted, asked_for_run, strict;
 };
 
-static cv_status add_partition(struct survey *self, cv_str topic, int32_t number, cv_error *err) {
+static cv_status add_partition(struct survey *self, const struct topic *topic, int32_t number,
+                               cv_error *err) {
     cv_value *pairs = cv_values_new(cv_task_arena(self->task), 4);
     pairs[0] = cv_string(cv_cstr("partition"));
     pairs[1] = cv_int64(number);
     pairs[2] = cv_string(cv_cstr("topic"));
-    pairs[3] = cv_string(topic);
-    cv_feed feed = {topic, number, cv_container(CV_MAP, pairs, 2), self->destination, CV_NONE};
+    pairs[3] = cv_string(topic->name);
+    cv_feed feed = {.topic = topic->name,
+                    .partition = number,
+                    .name = cv_container(CV_MAP, pairs, 2),
+                    .to_topic = self->destination,
+                    .to_partition = CV_NONE,
+                    .topic_id = topic->id};
     return cv_reader_add(self->reader, &feed, err);
+}
+
+/* Positions mean nothing in a new topic of the same name. A restart judges the stored ones. */
+static cv_status take_id(struct survey *self, struct topic *topic, const rd_kafka_Uuid_t *uuid,
+                         cv_error *err) {
+    if (!uuid ||
+        !(rd_kafka_Uuid_most_significant_bits(uuid) | rd_kafka_Uuid_least_significant_bits(uuid)))
+        return CV_OK;
+    cv_str id = cv_cstr(rd_kafka_Uuid_base64str(uuid));
+    if (topic->id.size == 0)
+        topic->id = cv_str_copy(cv_task_arena(self->task), id);
+    if (cv_str_equal(topic->id, id))
+        return CV_OK;
+    cv_task_give_up(self->task);
+    return cv_fail(err, CV_ERR_RETRY, "topic \"%s\" was deleted and created again",
+                   topic->name.data);
 }
 
 static cv_status take_description(struct survey *self, struct topic *topic,
@@ -54,13 +77,16 @@ static cv_status take_description(struct survey *self, struct topic *topic,
         cv_log(self->task, CV_LOG_WARN, "topic \"%s\" does not exist: waiting for it.",
                topic->name.data);
     topic->warned_missing = missing;
+    if (!code &&
+        take_id(self, topic, rd_kafka_TopicDescription_topic_id(description), err) != CV_OK)
+        return err->status;
     size_t count = 0;
     rd_kafka_TopicDescription_partitions(description, &count);
     /* A partition's task follows from its number alone, so a new one moves no other. */
     for (; topic->partition_count < (int32_t)count; topic->partition_count++)
         if ((topic - self->topics + topic->partition_count) % self->task_count ==
                 cv_task_number(self->task) &&
-            add_partition(self, topic->name, topic->partition_count, err) != CV_OK)
+            add_partition(self, topic, topic->partition_count, err) != CV_OK)
             return err->status;
     return CV_OK;
 }

@@ -81,6 +81,14 @@ def test_a_connector_commits_and_aborts_its_own_transactions(cluster, create, br
     assert positions(cluster, name) == [12]
 
 
+def test_the_topic_source_ends_its_own_transactions(create, broker, topic):
+    source = broker.create_topic()
+    broker.produce(source, ["a", "b"])
+    config = {"name": unique(), "connector.class": "culvert.TopicSource", "topic": topic}
+    create(config | {"source.topics": source, "transaction.boundary": "connector"})
+    assert broker.values(topic, 2) == [b"a", b"b"]
+
+
 def test_a_value_in_an_aborted_transaction_does_not_count_as_sent(cluster, create, broker, topic):
     settings = {"transaction.boundary": "connector", "count": 12, "transaction": 4, "aborted": 0}
     all_alike = {

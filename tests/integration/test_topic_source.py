@@ -151,6 +151,46 @@ def test_expired_records_are_never_skipped_silently(copy, worker, broker, topic,
     assert broker.values(target, 2) == [b"a", b"b"]
 
 
+def recreate(broker, topic, values):
+    broker.admin.delete_topics([topic])[topic].result()
+    wait_equal(lambda: broker.partitions(topic), [])
+    broker.produce(broker.create_topic(topic), values)
+
+
+def test_a_new_topic_of_the_same_name_is_not_read_from_the_old_offset(
+    copy, worker, broker, topic, target
+):
+    broker.produce(topic, ["old"])
+    name = copy()
+    broker.consume(target, 1)
+    stop(worker, name)
+    assert [entry["offset"] for entry in worker.offsets(name)] == [{"offset": 1}]
+    recreate(broker, topic, ["a", "b"])
+    worker.call("PUT", f"/connectors/{name}/resume")
+    trace = worker.wait_failed(name)
+    assert "an earlier topic of that name" in trace and "auto.offset.reset" in trace
+
+    worker.call(
+        "PATCH", f"/connectors/{name}/config", {"source.consumer.auto.offset.reset": "earliest"}
+    )
+    assert broker.values(target, 3) == [b"old", b"a", b"b"]
+
+
+def test_a_topic_that_is_replaced_while_it_is_read_is_noticed(copy, worker, broker, topic, target):
+    broker.produce(topic, ["old"])
+    name = copy()
+    broker.consume(target, 1)
+    recreate(broker, topic, ["a", "b"])
+    assert "auto.offset.reset" in worker.wait_failed(name)
+
+
+def test_offsets_pass_filtered_records(copy, worker, broker, topic):
+    """Otherwise their expiry would fail the task at its next start."""
+    broker.produce(topic, ["a", "b"])
+    name = copy({"transforms": "all", "transforms.all.type": "Filter"})
+    wait_equal(lambda: positions(worker, name), {(topic, 0): 2})
+
+
 def test_offsets_are_checked_and_followed(copy, worker, broker, topic, target):
     broker.produce(topic, ["a", "b"])
     name = copy()

@@ -44,6 +44,9 @@ typedef struct cv_feed {
     cv_value name; /* The source partition. */
     cv_str to_topic;
     int32_t to_partition; /* Or CV_NONE. */
+    /* Kept with each offset, unless it is empty. An offset that came with another id belongs to an
+     * earlier topic of that name, and counts as out of range. */
+    cv_str topic_id;
 } cv_feed;
 
 /* Ignores the role and the properties of `options`. NULL with an error. */
@@ -53,7 +56,8 @@ CV_API void cv_reader_close(cv_reader *reader); /* Accepts NULL. */
 CV_API const cv_client *cv_reader_client(const cv_reader *reader);
 /* Starts on a partition, at its stored offset. Feeds are numbered from 0 in the order added. */
 CV_API cv_status cv_reader_add(cv_reader *reader, const cv_feed *feed, cv_error *err);
-/* A source's `poll`: adds records, which borrow from the reader until the next call, or waits. */
+/* A source's `poll`: adds records, which borrow from the reader until the next call, or waits.
+ * Offsets pass filtered and skipped records too, and each batch ends a transaction. */
 CV_API cv_status cv_reader_poll(cv_reader *reader, cv_batch *batch, cv_error *err);
 /* A source's `begin_run`: polls report when they have reached the present end of every feed. */
 CV_API void cv_reader_begin_run(cv_reader *reader);

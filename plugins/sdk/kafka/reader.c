@@ -9,12 +9,18 @@ enum { MAX_MESSAGES = 2000, IDLE_WAIT_MS = 500, CHECK_INTERVAL_MS = 1000, ENDS_T
 /* A token is an offset's low bits and then a feed's number. */
 enum { FEED_BITS = 20, MAX_FEEDS = 1 << FEED_BITS };
 
+#define TOPIC_ID_KEY CV_PRIVATE_MEMBER "topic.id"
+#define RESET_HINT                                                                                 \
+    "To go on with what is there, stop the connector and alter or reset its offsets, or set source.consumer.auto.offset.reset=earliest."
+
 struct stream {
     cv_feed feed;
     size_t number;
     rd_kafka_topic_t *handle;
     int64_t next; /* Negative while unknown. */
     int64_t goal; /* Where this run ends; INT64_MAX once that is reached, and outside a run. */
+    bool moved;   /* In this poll. */
+    struct stream *next_moved;
 };
 
 struct topic {
@@ -27,12 +33,14 @@ struct cv_reader {
     cv_task *task;
     uint32_t flags;
     int64_t first_offset; /* Where a partition without a stored offset starts. */
+    bool may_reset;       /* Whether one with an offset out of range starts there too. */
     cv_client *client;
     rd_kafka_t *kafka;
     rd_kafka_queue_t *fetched;
     cv_cache *topics; /* By the address of their handle. */
     struct stream **streams;
     size_t stream_count;
+    struct stream *moved;
     int64_t check_at;
 
     enum { NO_RUN, RUN_WANTED, RUNNING } run;
@@ -46,13 +54,32 @@ struct cv_reader {
 static bool stores_last(const cv_reader *self) { return self->flags & CV_READ_STORES_LAST; }
 
 static cv_value offset_of(const cv_reader *self, const struct stream *stream, cv_batch *batch) {
-    cv_value *pair = cv_values_new(cv_batch_arena(batch), 2);
-    pair[0] = cv_string(cv_cstr("offset"));
-    pair[1] = cv_int64(stream->next - stores_last(self));
-    return cv_container(CV_MAP, pair, 1);
+    cv_value *pairs = cv_values_new(cv_batch_arena(batch), 4);
+    pairs[0] = cv_string(cv_cstr("offset"));
+    pairs[1] = cv_int64(stream->next - stores_last(self));
+    pairs[2] = cv_string(cv_cstr(TOPIC_ID_KEY));
+    pairs[3] = cv_string(stream->feed.topic_id);
+    return cv_container(CV_MAP, pairs, stream->feed.topic_id.size > 0 ? 2 : 1);
 }
 
 /* Adding feeds. */
+
+static bool is_of_earlier_topic(const cv_feed *feed, cv_value stored) {
+    const cv_value *id = cv_map_get(stored, cv_cstr(TOPIC_ID_KEY));
+    return feed->topic_id.size > 0 && id && id->type == CV_STRING &&
+           !cv_str_equal(cv_value_str(*id), feed->topic_id);
+}
+
+static cv_status start_afresh(const cv_reader *self, const cv_feed *feed, cv_error *err) {
+    cv_fail(err, CV_ERR_DATA,
+            "the stored offset belongs to an earlier topic of that name, which was deleted");
+    if (!self->may_reset)
+        return cv_hint(err, RESET_HINT);
+    cv_log(self->task, CV_LOG_WARN,
+           "partition %" PRId32 " of topic \"%s\" follows auto.offset.reset: %s.", feed->partition,
+           feed->topic.data, err->message);
+    return CV_OK;
+}
 
 static cv_status load_offset(cv_reader *self, struct stream *stream, cv_error *err) {
     cv_value stored;
@@ -61,6 +88,8 @@ static cv_status load_offset(cv_reader *self, struct stream *stream, cv_error *e
         return err->status;
     if (stored.type == CV_NULL)
         return CV_OK;
+    if (is_of_earlier_topic(&stream->feed, stored))
+        return start_afresh(self, &stream->feed, err);
     const cv_value *found = cv_map_get(stored, cv_cstr("offset"));
     if (!found || found->type != CV_INT64 || found->as.integer == INT64_MAX ||
         found->as.integer + stores_last(self) < 0) {
@@ -170,6 +199,26 @@ static void pass(cv_reader *self, struct stream *stream, int64_t offset) {
 
 /* Reading. */
 
+static void move(cv_reader *self, struct stream *stream, int64_t next) {
+    stream->next = next;
+    if (stream->moved)
+        return;
+    stream->moved = true;
+    stream->next_moved = self->moved;
+    self->moved = stream;
+}
+
+/* Offsets pass transaction markers and filtered records, so that their expiry does not look like
+ * lost records. */
+static void end_batch(cv_reader *self, cv_batch *batch) {
+    if (self->moved)
+        cv_batch_end_transaction(batch, true);
+    for (; self->moved; self->moved = self->moved->next_moved) {
+        self->moved->moved = false;
+        cv_batch_set_offset(batch, self->moved->feed.name, offset_of(self, self->moved, batch));
+    }
+}
+
 static void add_headers(const cv_reader *self, const rd_kafka_message_t *message,
                         cv_record *record) {
     rd_kafka_headers_t *headers;
@@ -191,7 +240,7 @@ static void add_headers(const cv_reader *self, const rd_kafka_message_t *message
 
 static void add_record(cv_reader *self, struct stream *stream, const rd_kafka_message_t *message,
                        cv_batch *batch) {
-    stream->next = message->offset + 1;
+    move(self, stream, message->offset + 1);
     pass(self, stream, stream->next);
     cv_record *record = cv_batch_add(batch, stream->feed.to_topic);
     cv_position origin = {stream->feed.topic, message->partition, message->offset};
@@ -222,17 +271,14 @@ int64_t cv_reader_trace(const cv_reader *self, uint64_t token, size_t *feed) {
     return next + (int64_t)(token - *feed - ((uint64_t)next << FEED_BITS)) / MAX_FEEDS;
 }
 
-/* Passes transaction markers, so that their expiry does not look like lost records. Returns whether
- * it has set an offset. */
-static bool take_end(cv_reader *self, struct stream *stream, int64_t end, cv_batch *batch) {
+static void take_end(cv_reader *self, struct stream *stream, int64_t end) {
     pass(self, stream, end);
     if (end <= stream->next)
-        return false;
-    bool is_news = end > 0 || stream->next == RD_KAFKA_OFFSET_END;
-    stream->next = end;
-    if (is_news)
-        cv_batch_set_offset(batch, stream->feed.name, offset_of(self, stream, batch));
-    return is_news;
+        return;
+    if (end > 0 || stream->next == RD_KAFKA_OFFSET_END)
+        move(self, stream, end);
+    else /* An empty partition needs no stored offset. */
+        stream->next = end;
 }
 
 static cv_status take_error(const cv_reader *self, const struct stream *stream,
@@ -246,9 +292,7 @@ static cv_status take_error(const cv_reader *self, const struct stream *stream,
             "offset %" PRId64 " is out of range in partition %" PRId32
             " of topic \"%s\": records expired before they were read, or the topic was replaced",
             stream->next, message->partition, topic);
-        return cv_hint(
-            err,
-            "To go on with what is there, stop the connector and alter or reset its offsets, or set source.consumer.auto.offset.reset=earliest.");
+        return cv_hint(err, RESET_HINT);
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
         cv_fail(err, CV_ERR_CONFIG, "the brokers do not allow reading topic \"%s\"", topic);
         return cv_hint(err,
@@ -275,15 +319,14 @@ static cv_status take_messages(cv_reader *self, cv_batch *batch, cv_error *err) 
             !topic->streams[message->partition])
             continue;
         struct stream *stream = topic->streams[message->partition];
-        if (!message->err) {
+        if (!message->err)
             add_record(self, stream, message, batch);
-        } else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-            if (take_error(self, stream, message, err) != CV_OK)
-                return err->status;
-        } else if (take_end(self, stream, message->offset, batch)) {
-            break; /* The offset that it has set must not overtake later records. */
-        }
+        else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF)
+            take_end(self, stream, message->offset);
+        else if (take_error(self, stream, message, err) != CV_OK)
+            return err->status;
     }
+    end_batch(self, batch);
     return CV_OK;
 }
 
@@ -368,6 +411,7 @@ cv_reader *cv_reader_open(cv_task *task, const cv_client_options *options, uint3
     self->task = task;
     self->flags = flags;
     self->first_offset = latest ? RD_KAFKA_OFFSET_END : RD_KAFKA_OFFSET_BEGINNING;
+    self->may_reset = !reset || !strcasestr(reset, "none");
     self->client = client;
     self->kafka = cv_client_handle(client);
     self->topics = cv_cache_new(0, topic_free);
