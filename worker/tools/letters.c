@@ -123,10 +123,8 @@ static void say_letter(const json_t *letter) {
     record_put_origin(json_object_get(letter, "origin"));
     say(PLAIN, "%s", member_flag(letter, "replayed") ? ", replayed" : "");
     put(FAINT, "  cause      ");
-    if (member_text(cause, "message"))
-        say(PLAIN, "%s", member_text(cause, "message"));
-    else if (json_is_object(cause))
-        say(PLAIN, "%s", member_or(cause, "stage", "(unknown)"));
+    if (json_is_object(cause))
+        say(PLAIN, "%s: %s", member_or(cause, "stage", "?"), member_or(cause, "message", "?"));
     else
         say(FAINT, "(unknown: set errors.deadletterqueue.context.headers.enable=true)");
     record_say_contents(letter);
