@@ -1,11 +1,13 @@
 /* input.c - reads a growing file through rotation and truncation, or a stream such as a pipe. */
 #include "connectors/file/input.h"
+#include "connectors/file/rotated.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -130,14 +132,62 @@ bool input_has_successor(const struct input *self) {
     return stat(self->path, &info) == 0 && info.st_ino != self->identity.inode && info.st_size > 0;
 }
 
+/* Whether `fd` has the bytes that were read last, in the same place: 1 or 0; -1 after an error. */
+static int continues(const struct input *self, int fd) {
+    char before[sizeof self->last];
+    ssize_t seen = pread(fd, before, self->last_size, self->next - (off_t)self->last_size);
+    return seen < 0 ? -1
+                    : (size_t)seen == self->last_size &&
+                          memcmp(before, self->last, self->last_size) == 0;
+}
+
+/* A rotation that copies and then truncates leaves the unread lines in the copy. That takes the
+ * place of the open file, as if it had been renamed. */
+static bool move_to_copy(struct input *self, cv_task *task) {
+    struct stat info;
+    char *name = rotated_newest(self->path, &info);
+    cv_error refusal;
+    int fd = -1;
+    if (name && info.st_size > self->next && cv_task_check_path(task, name, &refusal) == CV_OK)
+        fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct identity copy = self->identity;
+    bool found = fd >= 0 && continues(self, fd) > 0 && identity_load(&copy, fd, self->next) &&
+                 memcmp(copy.head, self->identity.head, sizeof copy.head) == 0;
+    if (found) {
+        cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: finishing its copy \"%s\" first.",
+               self->path, name);
+        close(self->fd);
+        self->fd = fd;
+        self->identity = copy;
+        self->state = INPUT_FLOWING;
+    } else if (fd >= 0) {
+        close(fd);
+    }
+    free(name);
+    return found;
+}
+
+static void warn_if_passed_over(const struct input *self, cv_task *task) {
+    struct stat finished, newest;
+    char *name = rotated_newest(self->path, &newest);
+    if (name && fstat(self->fd, &finished) == 0 && written_later(&newest, &finished))
+        cv_log(
+            task, CV_LOG_WARN,
+            "\"%s\" seems to have been rotated more than once since it was read. The files in between, up to \"%s\", are not delivered.",
+            self->path, name);
+    free(name);
+}
+
 static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_error *err) {
-    char *room = lines_room(&self->lines, READ_BYTES), before[sizeof self->last];
+    char *room = lines_room(&self->lines, READ_BYTES);
     ssize_t got = pread(self->fd, room, READ_BYTES, self->next);
     /* The size would not show a file that was truncated and has grown again since the last read. */
-    ssize_t seen = pread(self->fd, before, self->last_size, self->next - (off_t)self->last_size);
-    if (got < 0 || seen < 0)
+    int intact = continues(self, self->fd);
+    if (got < 0 || intact < 0)
         return read_failed(self, err);
-    if ((size_t)seen != self->last_size || memcmp(before, self->last, self->last_size) != 0) {
+    if (!intact) {
+        if (move_to_copy(self, task))
+            return CV_OK;
         cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: reading it from its start.", self->path);
         self->state = INPUT_ENDED;
     } else if (got > 0) {
@@ -153,6 +203,7 @@ static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_er
         self->replaced_at = now;
     } else if (now - self->replaced_at >= ROTATION_GRACE_MS) {
         cv_log(task, CV_LOG_INFO, "\"%s\" was rotated: reading the new file.", self->path);
+        warn_if_passed_over(self, task);
         self->state = INPUT_ENDED;
     }
     return CV_OK;

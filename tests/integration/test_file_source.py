@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -121,6 +123,39 @@ def test_truncation_starts_again(follow, broker, topic, path):
     broker.consume(topic, 2)
     path.write_text("after\n")
     assert broker.values(topic, 3) == [b"before 1", b"before 2", b"after"]
+
+
+@contextmanager
+def paused(worker, name):
+    worker.call("PUT", f"/connectors/{name}/pause")
+    worker.wait_state(name, "PAUSED")
+    yield
+    worker.call("PUT", f"/connectors/{name}/resume")
+
+
+@pytest.mark.parametrize("is_copy", [True, False])
+def test_unread_lines_are_taken_from_a_copy_made_before_truncation(
+    follow, worker, broker, topic, path, is_copy
+):
+    name = follow(b"read\n")
+    broker.consume(topic, 1)
+    with paused(worker, name):
+        append(path, b"unread\n")
+        Path(f"{path}.1").write_bytes(path.read_bytes() if is_copy else b"some other file\n")
+        path.write_text("new\n")
+    want = [b"read", b"unread", b"new"] if is_copy else [b"read", b"new"]
+    assert broker.values(topic, len(want)) == want
+
+
+def test_a_file_that_two_rotations_pass_over_is_named(follow, worker, broker, topic, path):
+    name = follow(b"first\n")
+    broker.consume(topic, 1)
+    with paused(worker, name):
+        os.utime(path.rename(f"{path}.2"), (0, 0))
+        Path(f"{path}.1").write_text("second\n")
+        path.write_text("third\n")
+    worker.wait_log(f'up to "{path}.1", are not delivered')
+    assert broker.values(topic, 2) == [b"first", b"third"]
 
 
 def test_rotation_while_the_worker_is_down(new_worker, broker, topic, path):

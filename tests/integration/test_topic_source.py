@@ -214,6 +214,10 @@ def test_copying_a_topic_into_itself_is_refused(worker, topic):
     assert refusal.status_code == 400 and "for ever" in refusal.json()["message"]
 
 
+def test_an_absurd_number_of_tasks_is_refused_before_they_are_planned(copy, worker):
+    assert "limit of 10000" in worker.wait_failed(copy({"tasks.max": 2_000_000_000}))
+
+
 def test_lag_is_reported(copy, worker, broker, topic):
     """An open transaction holds back what follows it."""
     producer = broker.producer({"transactional.id": unique()})

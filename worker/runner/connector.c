@@ -5,6 +5,7 @@
 #include "worker/base/config_json.h"
 #include "worker/config/placeholders.h"
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define WATCH_INTERVAL_MS 1000
 /* Each is a thread and a Kafka client. */
@@ -20,8 +21,8 @@ const cv_connector *connector_of(const cv_plugin *plugin) {
 
 static cv_status too_many(const struct unit *unit, size_t count, cv_error *err) {
     if (count > MOST_TASKS) {
-        cv_fail(err, CV_ERR_CONFIG, "connector %s would have %zu tasks, and the limit is %d",
-                unit->connector, count, MOST_TASKS);
+        cv_fail(err, CV_ERR_CONFIG, "connector %s would have more tasks than the limit of %d",
+                unit->connector, MOST_TASKS);
         return cv_hint(err, "Lower tasks.max.");
     }
     if (count > (size_t)unit->config->tasks_max && unit->config->tasks_max_enforce) {
@@ -57,9 +58,10 @@ static cv_status send_plan(struct unit *unit, cv_task *task, void *state, cv_err
     const cv_connector *connector = connector_of(unit->config->plugin);
     cv_plan plan = {.base = unit->config->resolved};
     size_t count = unit_is_sink(unit) ? (size_t)unit->config->tasks_max : 1;
-    cv_status status = connector->plan
-                           ? connector->plan(state, task, unit->config->tasks_max, &plan, err)
-                           : too_many(unit, count, err);
+    /* One more than the limit is enough to show that a plugin would pass it. */
+    int most = MIN(unit->config->tasks_max, MOST_TASKS + 1);
+    cv_status status = connector->plan ? connector->plan(state, task, most, &plan, err)
+                                       : too_many(unit, count, err);
     while (status == CV_OK && !connector->plan && plan.count < count)
         cv_plan_add(&plan);
     if (status == CV_OK)
