@@ -140,7 +140,7 @@ def test_a_bad_worker_file_gives_one_message(new_worker, change, expected):
     "content, expected",
     [
         (None, ["bad.json", "No such file"]),
-        ('{\n"name": "a",\n}', ["bad.json", "not valid JSON", "line 3"]),
+        ('{\n"name": "a",\n}', ["bad.json", "not valid JSON", "line 3", "no comma"]),
         ("name=a\nconnector.class=FileStreamSorce\n", ["bad.json", "FileStreamSourceConnector?"]),
         ("name=a\nconnector.class=FileStreamSource\n", ["bad.json", 'configuration "topic"']),
     ],

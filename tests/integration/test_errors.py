@@ -150,3 +150,10 @@ def test_skips_are_counted_and_logged(worker, broker, topic, out, enabled, logge
     wait_equal(lambda: committed(broker, name), 30)
     wait_equal(lambda: worker.progress(name)[0]["skipped"], 30)
     assert worker.log.count(f"record at topic {topic},") == logged
+
+
+def test_log_details_add_the_timestamp(worker, broker, topic, out):
+    broker.produce(topic, [Record("oops", timestamp=1_700_000_000_001)])
+    logging = {"errors.log.enable": True, "errors.log.include.messages": True}
+    worker.create(file_sink(out, topic, PLAIN_JSON | logging | {"errors.tolerance": "all"}))
+    worker.wait_log(f"topic {topic}, partition 0, offset 0, timestamp 1700000000001")

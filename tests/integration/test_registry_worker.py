@@ -111,6 +111,25 @@ def test_an_outage_queues_nothing_and_loses_nothing(worker, broker, topic, stand
     worker.remove(name)
 
 
+@pytest.mark.parametrize(("timeout", "restarts"), [(-1, False), (1, True)])
+def test_a_task_restarts_once_errors_retry_timeout_is_over(
+    worker, broker, topic, stand_in, tmp_path, timeout, restarts
+):
+    stand_in.add(f"{topic}-value", json.dumps(USER))
+    stand_in.intercept = lambda request: error(503)
+    broker.produce(topic, [pack(USER, {"id": 0}, 1)])
+    retries = {"errors.retry.timeout": timeout, "errors.retry.delay.max.ms": 20}
+    name = worker.create(file_sink(tmp_path / "out", topic, avro(stand_in.url) | retries))
+    worker.wait_for(
+        lambda: any(task["restarts"] or task["retries"] > 3 for task in worker.progress(name)),
+        "retries or a restart",
+    )
+    stand_in.intercept = lambda request: None
+    assert wait_lines(tmp_path / "out", 1) == ["Struct{id=0}"]
+    assert (worker.progress(name)[0]["restarts"] > 0) == restarts
+    worker.remove(name)
+
+
 def test_a_source_waits_for_a_registry_that_is_down(to_avro, worker, broker, stand_in):
     stand_in.stop()
     envelopes = [envelope({"id": n}) for n in range(3)]

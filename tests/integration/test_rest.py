@@ -109,6 +109,16 @@ def test_depth_and_header_size_are_limited(worker):
     assert worker.get("/", headers={"X-Long": "x" * 16_000}).status_code == 200
 
 
+def test_connectors_are_limited(new_worker):
+    worker = new_worker({"connectors.max": 1}).start()
+    assert create_stopped(worker, "a").status_code == 201
+    refused = create_stopped(worker, "b")
+    assert refused.status_code == 429 and "connectors.max" in refused.json()["message"]
+    worker.call("PATCH", "/connectors/a/config", {"topic": "another"})
+    worker.remove("a")
+    assert create_stopped(worker, "b").status_code == 201
+
+
 def test_connections_are_limited(new_worker):
     worker = new_worker({"rest.max.connections": 4}).start()
     with ExitStack() as idle:

@@ -110,6 +110,10 @@ static cv_status read_create_body(const char *path, json_t *body, cv_config *con
 static cv_status read_json(const char *path, cv_str text, cv_config *config,
                            enum target_state *initial, cv_error *err) {
     json_t *json = user_json_read(text, true, "the file", err);
+    if (!json && !err->hint[0])
+        cv_hint(
+            err,
+            "The file holds one object and nothing else, with no comments, and no comma before a closing brace.");
     if (!json)
         return err->status;
     cv_status status;

@@ -90,6 +90,8 @@ static void describe_record(const struct unit *unit, const cv_record *record, cv
         cv_buffer_printf(message, "the record at topic %.*s, partition %d, offset %" PRId64,
                          CV_STR_ARG(record->origin.topic), record->origin.partition,
                          record->origin.offset);
+        if (unit->config->log_messages && record->timestamp != CV_NONE)
+            cv_buffer_printf(message, ", timestamp %" PRId64, record->timestamp);
         return;
     }
     cv_buffer_printf(message, "a record for topic %.*s", CV_STR_ARG(record->topic));
