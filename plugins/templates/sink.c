@@ -38,14 +38,15 @@ static cv_status writer_put(void *state, cv_task *task, cv_batch *batch, cv_erro
         cv_buffer_add_byte(&self->lines, '\n');
     }
     cv_str text = cv_buffer_str(&self->lines);
-    return fwrite(text.data, 1, text.size, self->file) == text.size ? CV_OK : fail(self, err);
+    bool written = fwrite(text.data, 1, text.size, self->file) == text.size;
+    return written && fflush(self->file) == 0 ? CV_OK : fail(self, err);
 }
 
 /* Once this succeeds the offsets are committed, and the records never come again. */
 static cv_status writer_flush(void *state, cv_task *task, cv_position *positions, size_t count,
                               cv_error *err) {
     struct writer *self = state;
-    return fflush(self->file) == 0 && fsync(fileno(self->file)) == 0 ? CV_OK : fail(self, err);
+    return fsync(fileno(self->file)) == 0 ? CV_OK : fail(self, err);
 }
 
 /* This also follows a start that failed. */

@@ -32,6 +32,7 @@ def test_make_test_passes_at_once(kind, made):
 
 def test_the_new_plugins_work_together_from_plugin_path(made, home, new_worker, broker, topic):
     worker = new_worker({"plugin.path": made, "value.converter": "my-converter"})
+    worker.settings["offset.flush.interval.ms"] = 3600000  # Lines show before any commit.
     source = {"connector.class": "my-source", "name": unique(), "topic": topic, "count": 3}
     source |= {"transforms": "mine", "transforms.mine.type": "my-transform"}
     sink = file_sink(worker.folder / "out", topic, {"connector.class": "my-sink"})
@@ -76,7 +77,7 @@ FAULTS = [
     ("source", "self->count && !cv_batch_is_full(batch)", "20000", "batch", "cv_batch_is_full"),
     ("source", ".poll = greeter_poll,", "", "descriptor", ".poll"),
     ("source", '.fallback = "100"', '.fallback = "0"', "descriptor", "count"),
-    ("sink", "return fflush", "positions->offset++; return fflush", "offsets", "7 into 8"),
+    ("sink", "return fsync", "positions->offset++; return fsync", "offsets", "7 into 8"),
     ("sink", PUT, "cv_batch_hold(batch); return CV_OK;", "records", "holding"),
     ("transform", APPLY, APPLY + "*(volatile int *)8 = 1;", "crash", "appender_apply (mine.c:"),
     ("transform", APPLY, APPLY + "for (;;) pause();", "hang", "appender_apply (mine.c:"),
