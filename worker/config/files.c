@@ -246,7 +246,7 @@ char *config_file_locate(const char *path, const char *key) {
     size_t line = 0;
     if (stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
         cv_buffer_read_file(&text, path, CONFIG_FILE_MAX_BYTES, &(cv_error){0}) == CV_OK)
-        line = config_text_line(path, cv_cstr(cv_buffer_cstr(&text)), key);
+        line = config_text_line(path, cv_str_of(cv_buffer_cstr(&text), text.size), key);
     cv_buffer_free(&text);
     return line ? cv_format("%s: line %zu", path, line) : cv_format("%s", path);
 }
