@@ -8,10 +8,12 @@
 #define CLUSTERS CV_CHOICES("source", "target")
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `field` is a designator. */
 #define SCHEDULE(stem, field, on, interval, what)                                                  \
     {BIND(stem ".enabled", field.enabled), .fallback = (on), .doc = (what)},                       \
     {BIND(stem ".interval.seconds", field.seconds), .fallback = (interval),                        \
      .doc = "How often to do that."}
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define PATTERNS(key, field, default_list, what)                                                   \
     {BIND(key, field), .fallback = (default_list), .repeats = true, .importance = CV_HIGH,         \
      .doc = (what)}

@@ -48,8 +48,10 @@ cv_status topics_survey(const struct mirror *mirror, cv_arena *arena, struct top
                    topic.name.data);
             continue;
         }
-        const struct topic *copy = bsearch(&(struct topic){.name = topic.copy}, copies.items,
-                                           copies.count, sizeof topic, compare_topics);
+        const struct topic *copy = !copies.items
+                                       ? NULL
+                                       : bsearch(&(struct topic){.name = topic.copy}, copies.items,
+                                                 copies.count, sizeof topic, compare_topics);
         topic.copy_partitions = copy ? copy->partitions : 0;
         topics->items[topics->count++] = topic;
     }

@@ -79,7 +79,7 @@ struct folders *folders_new(cv_arena *arena, const struct options *options, cons
 static bool find_field(struct step *step, const cv_record *record, cv_value *value) {
     const cv_schema *schema = cv_record_value(record)->schema;
     for (*value = cv_record_value(record)->value; step; step = step->next) {
-        if (value->type == CV_STRUCT) {
+        if (value->type == CV_STRUCT && schema) {
             if (step->schema_id != schema->id)
                 step->index = cv_schema_find_field(schema, step->name);
             step->schema_id = schema->id;

@@ -15,7 +15,7 @@ enum { MAX_DEPTH = 100 };
 void folder_open(struct folder *self, const struct settings *settings, cv_task *task) {
     cv_arena *arena = cv_task_arena(task);
     cv_str root = settings->input_path;
-    char *working = root.data[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *working = root.data[0] == '/' ? NULL : realpath(".", NULL);
     while (cv_str_ends_with(root, "/"))
         root.size--;
     *self = (struct folder){
@@ -116,9 +116,10 @@ static void consider(struct folder *self, struct scan *scan, size_t name_at) {
 /* Links to folders are not followed. */
 static bool is_to_be_walked(const struct scan *scan, DIR *listing, const struct dirent *entry) {
     struct stat info;
-    return (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+    int folder = dirfd(listing);
+    return folder >= 0 && (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
            strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-           fstatat(dirfd(listing), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+           fstatat(folder, entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
            S_ISDIR(info.st_mode) && !is_same_file(&info, &scan->error_folder) &&
            !is_same_file(&info, &scan->finished_folder);
 }

@@ -3,6 +3,7 @@
 #include "connectors/spooldir/format.h"
 #include "connectors/spooldir/schemas.h"
 
+#include <assert.h>
 #include <culvert/cast.h>
 #include <culvert/json.h>
 #include <culvert/path.h>
@@ -49,7 +50,7 @@ static size_t measure(cv_str text) {
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
         if (c == '"') {
-            while (++i < text.size && text.data[i] != '"')
+            for (i++; i < text.size && text.data[i] != '"'; i++)
                 i += text.data[i] == '\\';
             if (i < text.size && depth == 0)
                 return i + 1;
@@ -244,7 +245,8 @@ static cv_status json_next(void *parser, struct text *text, cv_arena *arena, str
         return cv_fail(err, CV_ERR_DATA, "the row is not a JSON object");
     if (!self->settings->value_schema && widen(self, row->value, err) != CV_OK)
         return err->status;
-    row->schema = self->generated ? self->generated : self->settings->value_schema;
+    row->schema = self->settings->value_schema ? self->settings->value_schema : self->generated;
+    assert(row->schema);
     self->fields_left = MAX_FIELDS_IN_ROW;
     cv_path_clear(&self->path);
     return fit(self, row->schema, &row->value, err) ? CV_OK : cv_path_report(&self->path, err);

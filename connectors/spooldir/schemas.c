@@ -29,7 +29,8 @@ static bool read_type(struct reader *in, cv_value object, cv_schema *draft) {
     cv_value name;
     if (!take(in, object, "type", CV_STRING, &name))
         return false;
-    for (draft->type = CV_BOOLEAN; draft->type <= CV_STRUCT; draft->type++) {
+    for (int type = CV_BOOLEAN; type <= CV_STRUCT; type++) {
+        draft->type = type;
         const char *known = cv_type_name(draft->type);
         if (name.size == strlen(known) && strncasecmp(name.as.data, known, name.size) == 0)
             return true;

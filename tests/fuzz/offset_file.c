@@ -3,7 +3,9 @@
 #include "tests/fuzz/support/fuzz.h"
 #include <stdlib.h>
 
-static bool same(cv_str a, cv_str b) { return !a.data == !b.data && cv_str_equal(a, b); }
+static bool same(cv_str a, cv_str b) {
+    return a.data && b.data ? cv_str_equal(a, b) : a.data == b.data;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cv_arena *arena = cv_arena_new();

@@ -37,5 +37,7 @@ def test_only_a_planted_early_commit_loses_records(tmp_path):
         bursts = [faults[first : first + 3] for first in range(0, len(faults), 3)]
         for burst in bursts + [[fault] for fault in FAULTS if fault not in faults]:
             campaign.strike(stage, random, burst)
+        # The faults may all have missed that sink's runner.
+        stage.ask("PATCH", "/connectors/planted/config", {"errors.retry.delay.max.ms": "1"})
         broken = campaign.broken_promises(stage, stage.tallies())
     assert list(broken) == ["planted"] and broken["planted"].lost > 0

@@ -113,7 +113,7 @@ static cv_status find_cluster(struct supervisor *self, cv_error *err) {
 /* From here on a signal asks for a clean stop, whichever thread it reaches. */
 static void on_stop_signal(int number) {
     stop_signal = number;
-    waker_signal(stop_waker);
+    (void)!write(stop_waker, &(eventfd_t){1}, sizeof(eventfd_t));
 }
 
 static void catch_stop_signals(void) {

@@ -216,7 +216,7 @@ static size_t line_of_member(cv_str text, const char *key) {
     json_t *name = json_string(key);
     char *quoted = json_dumps(name, JSON_ENCODE_ANY);
     const char *found = NULL;
-    for (const char *at = text.data; quoted && (at = strstr(at, quoted));) {
+    for (const char *at = text.data; at && quoted && (at = strstr(at, quoted));) {
         at += strlen(quoted);
         found = at[strspn(at, " \t\r\n")] == ':' ? at : found;
     }

@@ -148,11 +148,12 @@ cv_status bucket_call(struct bucket *self, const struct call *call, struct answe
     cv_http_request request = {call->method, url_for(self, call), {headers, count}, call->body};
 
     cv_status status;
-    int32_t retries = 0;
-    do
+    for (int32_t retries = 0;; retries++) {
         status = attempt(self, call, request, &headers[count], answer, err);
-    while (status == CV_ERR_RETRY && !call->once && retries < options->retries &&
-           cv_http_back_off(self->http, retries++, options->retry_ms, LONGEST_PAUSE_MS));
+        if (status != CV_ERR_RETRY || call->once || retries >= options->retries ||
+            !cv_http_back_off(self->http, retries, options->retry_ms, LONGEST_PAUSE_MS))
+            break;
+    }
     if (status != CV_OK)
         cv_wrap(err, "could not %s s3://%s/%.*s", call->action, options->bucket.data,
                 CV_STR_ARG(call->key));

@@ -18,7 +18,8 @@ bool aws_variable_is(cv_arena *arena, const char *name, const char *word) {
 
 bool aws_is_name(cv_str name) {
     for (size_t i = 0; i < name.size; i++)
-        if (!isalnum((uint8_t)name.data[i]) && (i == 0 || !memchr("._-", name.data[i], 3)))
+        if (!isalnum((uint8_t)name.data[i]) &&
+            (i == 0 || !name.data[i] || !strchr("._-", name.data[i])))
             return false;
     return name.size > 0;
 }

@@ -265,8 +265,8 @@ static bool is_keyword(cv_str name) {
 
 static bool add_oneof(struct generator *gen, struct scope *scope, const cv_schema *schema) {
     cv_pb_message *message = scope->message;
-    return take_name(gen, pb_union_name(schema), PB_ADD(gen->arena, message->oneofs)) &&
-           count_size(gen, schema->field_count) &&
+    cv_str *name = PB_ADD(gen->arena, message->oneofs);
+    return take_name(gen, pb_union_name(schema), name) && count_size(gen, schema->field_count) &&
            add_fields(gen, scope, schema->fields, schema->field_count, message->oneofs.count);
 }
 

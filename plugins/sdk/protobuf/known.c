@@ -42,8 +42,10 @@ static const struct pb_known_type types[] = {
 #define WRAPPER(name, type) "message " name "Value {\n" FIELD(type, "value", 1) "}\n"
 #define DECIMAL IN("confluent.type")                                                               \
     "message Decimal {\n  bytes value = 1;\n  uint32 precision = 2;\n  int32 scale = 3;\n}\n"
+/* NOLINTBEGIN(bugprone-macro-parentheses): `text` is a literal that joins the one before. */
 #define CORE(name, text) {"google/protobuf/" name ".proto", IN("google.protobuf") text}
 #define TYPE(name, text) {"google/type/" name ".proto", IN("google.type") text}
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define IMPORT(name) "import \"google/protobuf/" name ".proto\";"
 
 static const struct {

@@ -183,7 +183,7 @@ static bool unescape_one(cv_str text, size_t *at, cv_buffer *out) {
         if (c == 'u' || c == 'U')
             return unescape_code_point(text, at, c == 'u' ? 4 : 8, out);
         if (letter)
-            byte = meanings[letter - letters];
+            byte = (uint8_t)meanings[letter - letters];
         else if ((c | 0x20) != 'x' || read_digits(text, at, 16, 2, &byte) == 0)
             return false;
     }

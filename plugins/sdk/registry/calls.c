@@ -87,7 +87,7 @@ static cv_str version_path(cv_arena *arena, cv_str subject, int32_t version) {
 
 /* A subject such as ":.sales:orders" is in a context, which its references share. */
 static cv_str in_context_of(cv_arena *arena, cv_str parent, cv_str subject) {
-    if (!cv_str_starts_with(parent, ":.") || cv_str_starts_with(subject, ":."))
+    if (!parent.data || !cv_str_starts_with(parent, ":.") || cv_str_starts_with(subject, ":."))
         return subject;
     const char *end = memchr(parent.data + 1, ':', parent.size - 1);
     return end ? cv_str_concat(arena, cv_str_of(parent.data, end + 1 - parent.data), subject)

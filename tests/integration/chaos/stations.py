@@ -122,7 +122,7 @@ class File:
 class Table:
     def __init__(self, postgres):
         self.postgres, self.name = postgres, "copy"
-        postgres.sql("CREATE TABLE copy (arrival bigserial, n bigint)")
+        postgres.sql("CREATE TABLE copy (arrival bigserial PRIMARY KEY, n bigint)")
 
     def numbers(self):
         return [number for (number,) in self.postgres.sql("SELECT n FROM copy ORDER BY arrival")]

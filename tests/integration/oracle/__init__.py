@@ -7,7 +7,7 @@
         records = [Message(b'{"a":1}'), Message(None, key=b"k")]
         assert probe.run(config, records) == oracle.run(config, records)
 
-`probe` has Culvert's plugins (`make probe plugins`) and `oracle` has Java's. Each lasts for the
+`probe` has Culvert's plugins (`make test-programs`) and `oracle` has Java's. Each lasts for the
 whole run, and is started only if a test asks for it.
 
 A config names full classes in input.key.converter, input.value.converter, input.header.converter

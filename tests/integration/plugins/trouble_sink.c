@@ -62,7 +62,7 @@ static cv_status flush(void *state, cv_task *task, cv_position *positions, size_
     for (size_t i = 0; i < count; i++)
         positions[i].offset -= self->hold_back;
     trouble_journal(task, "flush");
-    return written ? CV_OK : cv_fail(err, CV_ERR_FATAL, "could not write");
+    return written ? CV_OK : cv_fail(err, CV_ERR_RETRY, "could not write");
 }
 
 static cv_status close_partitions(void *state, cv_task *task, const cv_position *positions,

@@ -1,6 +1,7 @@
 /* property_test.c - random messages and values, with protobuf-c as a second codec. */
 #include "plugins/sdk/protobuf/mapping.h"
 #include "tests/unit/support/test.h"
+#include <assert.h>
 #include <protobuf-c/protobuf-c.h>
 
 #define MAX_FIELDS 8
@@ -138,6 +139,7 @@ static cv_value random_item(cv_test *t, const ProtobufCFieldDescriptor *field) {
     case CV_BOOLEAN:
         return cv_boolean(bits & 1);
     case CV_STRUCT:
+        assert(field->descriptor);
         return random_struct(t, field->descriptor);
     default:
         return random_text(t, kind->connect);

@@ -28,7 +28,8 @@ const char *spool_path(struct spool *self, const char *name) {
 
 void spool_write(struct spool *self, const char *name, const char *mode, cv_str bytes) {
     FILE *file = fopen(spool_path(self, name), mode);
-    if (CV_EXPECT(self->t, file)) {
+    CV_EXPECT(self->t, file);
+    if (file) {
         fwrite(bytes.data, 1, bytes.size, file);
         fclose(file);
     }
