@@ -20,14 +20,18 @@ char *rotated_newest(const char *path, struct stat *info) {
     if (!listing)
         return NULL;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        struct stat found;
-        if (!cv_str_starts_with(cv_cstr(entry->d_name), name) || strcmp(entry->d_name, name) == 0 ||
-            fstatat(dirfd(listing), entry->d_name, &found, 0) != 0 || !S_ISREG(found.st_mode) ||
-            found.st_size == 0 || (newest && !written_later(&found, info)))
+        if (!cv_str_starts_with(cv_cstr(entry->d_name), name) || strcmp(entry->d_name, name) == 0)
             continue;
-        free(newest);
-        newest = cv_format("%s%s", path, entry->d_name + strlen(name));
-        *info = found;
+        char *other = cv_format("%s%s", path, entry->d_name + strlen(name));
+        struct stat found;
+        if (stat(other, &found) == 0 && S_ISREG(found.st_mode) && found.st_size > 0 &&
+            (!newest || written_later(&found, info))) {
+            free(newest);
+            newest = other;
+            *info = found;
+        } else {
+            free(other);
+        }
     }
     closedir(listing);
     return newest;
