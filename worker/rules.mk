@@ -4,3 +4,4 @@ $(call program,bin/culvert,$(subst //,/,$(WORKER_SOURCES)),culvert-http culvert-
 PROGRAMS += $(BUILD)/bin/culvert
 $(call objects,worker/rest/worker.c): worker/rest/openapi.json
 $(call objects,worker/kit/new.c): $(wildcard plugins/templates/*)
+$(call objects,worker/console/files.c): $(wildcard worker/console/web/*)

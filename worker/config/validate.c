@@ -189,7 +189,11 @@ static void add_plugin(struct validation *v, const struct choice *choice, uint32
         json_t *definition = definition_of_plugin_row(settings, i, choice->prefix);
         if (part && strcmp(row.name, "converter.type") == 0)
             row.fallback = part_name(part);
-        report_add(&v->report, join(v, choice->prefix, row.name), &row, definition);
+        const char *key = join(v, choice->prefix, row.name);
+        report_add(&v->report, key, &row, definition);
+        /* Forms offer these. Java's converters recommend nothing. */
+        for (const char *const *each = row.choices; each && *each && !part; each++)
+            report_recommend(&v->report, key, *each);
     }
     trial_run(&v->trial, choice, part);
 }

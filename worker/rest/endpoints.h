@@ -10,7 +10,7 @@ struct call {
     struct exchange *exchange;
     struct herder *herder;
     struct url url;
-    const char *name; /* What {name} stood for in the route: a connector, a plugin or a logger. */
+    const char *name; /* What {name} stood for in the route: a connector, plugin, logger or file. */
     int task;         /* And {task}. */
     const char **elsewhere; /* Gets the URL of the worker to ask instead, if there is one. */
 };
@@ -33,6 +33,9 @@ void locate_connector(struct exchange *exchange, const char *name);
 
 /* cluster.c */
 endpoint put_task_configs, fence_zombies;
+
+/* console.c */
+endpoint get_console;
 
 /* progress.c and metrics.c */
 endpoint get_progress, get_overview, get_metrics;

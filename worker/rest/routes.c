@@ -1,4 +1,4 @@
-/* routes.c - the table of endpoints. openapi.json describes all but the two between workers. */
+/* routes.c - the table of endpoints. openapi.json describes all but the console's files. */
 #include "worker/rest/routes.h"
 #include "worker/rest/endpoints.h"
 #include "worker/rest/forward.h"
@@ -13,6 +13,8 @@ static const struct route {
     {"GET", "/health", get_health},
     {"GET", "/openapi.json", get_openapi},
     {"GET", "/metrics", get_metrics},
+    {"GET", "/ui", get_console},
+    {"GET", "/ui/{name}", get_console},
     {"GET", "/progress", get_overview},
     {"GET", "/connectors", list_connectors},
     {"POST", "/connectors", create_connector},
@@ -111,10 +113,11 @@ static void call_endpoint(const struct route *route, const struct call *call) {
     struct exchange *exchange = call->exchange;
     const char *type = request_header(exchange, "Content-Type");
     bool typed = type ? allows_json(type) : exchange->body.size == 0;
+    bool gives_json = route->answer != get_metrics && route->answer != get_console;
     if (!typed && strcmp(route->method, "GET") != 0)
         reply_error(exchange, 415,
                     "HTTP 415 Unsupported Media Type. Send Content-Type: application/json.");
-    else if (route->answer != get_metrics && !allows_json(request_header(exchange, "Accept")))
+    else if (gives_json && !allows_json(request_header(exchange, "Accept")))
         reply_error(exchange, 406, "HTTP 406 Not Acceptable. Send Accept: application/json.");
     else
         answer_or_forward(route->answer, call);
