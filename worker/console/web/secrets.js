@@ -13,7 +13,8 @@ export function isSecret(key, value, definition) {
   if (PLACEHOLDER.test(value)) return false;
   const type = definition?.type ?? 'STRING';
   if (type !== 'STRING' && type !== 'LIST') return type === 'PASSWORD';
-  return SECRET_VALUE.test(value) || (SECRET_KEY.test(key) && !/\.(source|class|url)$/.test(key));
+  // A plugin that declares token.url as plain text is believed, but not so of token itself.
+  return SECRET_VALUE.test(value) || SECRET_KEY.test(definition ? key.split('.').at(-1) : key);
 }
 
 /**
