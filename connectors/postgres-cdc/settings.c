@@ -172,6 +172,7 @@ static const cv_setting rows[] = {
     REFUSED("replica.identity.autoset.values", NULL, "Run ALTER TABLE ... REPLICA IDENTITY."),
     REFUSED("xmin.fetch.interval.ms", "0", "Remove it: source.xmin is always null."),
     REFUSED("table.ignore.builtin", "true", "PostgreSQL publishes no system tables."),
+    REFUSED("database.include.list", NULL, "Remove it: database.dbname names the one database."),
     REFUSED("database.sslfactory", NULL, "Use database.sslmode and database.sslrootcert."),
     REFUSED("snapshot.query.mode", "select_all", "Use snapshot.select.statement.overrides."),
     REFUSED("topic.naming.strategy", "io.debezium.schema.SchemaTopicNamingStrategy",

@@ -219,7 +219,7 @@ static bool is_finished(const struct source *self) {
 static cv_status work(struct source *self, int64_t now, cv_error *err) {
     if (is_finished(self)) {
         disconnect(self, self->events.scratch.arena);
-        cv_task_wait(self->capture.task, -1, 60 * TICK_MS);
+        cv_task_wait(self->capture.task, -1, self->in_run ? 0 : 60 * TICK_MS);
         return CV_OK;
     }
     if (!self->capture.db && open_database(self, err) != CV_OK)

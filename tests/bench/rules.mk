@@ -25,3 +25,7 @@ bench-database bench-failover bench-latency bench-scaling: bench-%: all $(BENCH_
 .PHONY: bench-mirroring
 bench-mirroring: all $(BENCH_PARTS) ## Mirror a topic, beside Java's MirrorSourceConnector
 	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/mirroring.py $(ARGS)
+
+.PHONY: bench-cdc
+bench-cdc: all ## Capture a PostgreSQL table and its changes, beside Debezium
+	@CULVERT_BUILD=$(BUILD) PYTHONPATH=tests/integration $(PYTHON) tests/bench/capture.py $(ARGS)

@@ -53,6 +53,8 @@ $(call fuzz_target,group,worker/cluster/protocol.c $(patsubst %,worker/group/%.c
 $(call fuzz_target,date_format)
 $(call fuzz_target,http-source,$(HTTP_PARSERS),culvert-http,libcrypto)
 $(call fuzz_target,jdbc,$(JDBC_TEXT),culvert-postgres)
+$(call fuzz_target,pgoutput,connectors/postgres-cdc/pgoutput.c)
+$(call fuzz_target,cdc-values,$(CDC_VALUES) tests/unit/cdc/types.c,culvert-postgres,libcrypto)
 $(call fuzz_target,s3,$(S3_FORMATS) $(patsubst %,connectors/s3/%.c,calendar aws/endpoint aws/local_sources \
 	aws/xml),culvert-http culvert-avro,libcrypto libzstd zlib,-lsnappy)
 $(call fuzz_target,field_path,$(patsubst %,plugins/transforms/%.c,path step))

@@ -1,5 +1,7 @@
 """The database, the changes and the connector settings that Debezium and Culvert both get."""
 
+from cdc import transform
+
 # Column types, each with the values of successive rows. A table gets NULL where a list runs out.
 TYPES = {
     "numbers": {
@@ -276,11 +278,6 @@ TIMES = "public.(times|arrays|defaults|required|outbox)"
 ROWS = "public.(plain|whole|keyless|defaults|outbox)"
 
 
-def transform(kind, settings):
-    own = {f"transforms.t.{key}": value for key, value in settings.items()}
-    return {"transforms": "t", "transforms.t.type": f"io.debezium.transforms.{kind}"} | own
-
-
 def unwrap(settings):
     both = {"table.include.list": ROWS, "skipped.operations": "none"}
     return both | transform("ExtractNewRecordState", settings)
@@ -371,6 +368,11 @@ VARIANTS = {
             "replace.null.with.default": False,
         }
     ),
+    "drop": unwrap({"delete.tombstone.handling.mode": "drop"}),
+    "bare": unwrap({"delete.tombstone.handling.mode": "delete-to-tombstone", "add.headers": "db"}),
+    "flagged": unwrap(
+        {"delete.tombstone.handling.mode": "rewrite", "replace.null.with.default": True}
+    ),
     "router": {"table.include.list": ROWS}
     | transform(
         "ByLogicalTableRouter",
@@ -395,3 +397,15 @@ VARIANTS = {
 }
 # These keep a topic for each table. The others are gathered into one, which shows their order.
 OWN_TOPICS = {"root", "router", "outbox"}
+
+# How the names of Debezium's other settings start. They tune or watch it, or count only with a
+# setting that is refused. Culvert has the column.* ones under shorter names.
+NO_EFFECT = r"""
+    column.(mask|truncate) | connection.validation | custom.(metric|sanitize)
+  | database.(query.timeout|tcpKeepAlive|exclude.list) | event.processing.failure | executor
+  | guardrail | heartbeat.topics.prefix | incremental.snapshot.(allow.schema|watermarking)
+  | internal | legacy.snapshot | lsn.flush.timeout | max.(batch|queue) | memory.management
+  | notification | openlineage | poll.interval | query.fetch | retriable | schema.refresh
+  | signal.(emit|poll) | slot.(max.retries|retry) | statistics | streaming.delay
+  | snapshot.(delay|fetch|isolation|lock|max.threads|mode.c|query.mode.custom|tables.order)
+"""

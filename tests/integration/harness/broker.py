@@ -14,7 +14,7 @@ from confluent_kafka import (
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from .process import JAVA_KAFKA, Process, free_port, unique
 from .waiting import DEADLINE, wait_until
@@ -156,6 +156,11 @@ class Broker:
     def values(self, topic, count=0):
         """The values of what `consume` returns."""
         return [record.value for record in self.consume(topic, count)]
+
+    def end_offset(self, topic):
+        """Of the first partition, open transactions included."""
+        [reply] = self.admin.list_offsets({TopicPartition(topic, 0): OffsetSpec.latest()}).values()
+        return reply.result(DEADLINE).offset
 
     def committed(self, group):
         """A group's offsets, by (topic, partition). A sink's group is connect-NAME."""

@@ -41,7 +41,7 @@ class Postgres(Process):
             "wal_level": "logical",
             "fsync": "off",
             "max_replication_slots": 64,
-            "max_wal_senders": 32,
+            "max_wal_senders": 64,
         } | (settings or {})
         options = ["--no-sync", "-U", self.user, "-A", "trust", "-E", "UTF8", "--locale=C"]
         command = [program("initdb"), "-D", self.data, *options]

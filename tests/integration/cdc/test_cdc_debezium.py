@@ -1,21 +1,23 @@
 """Change capture beside the real Debezium: the same events, and takeover in both directions."""
 
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from cdc import (
-    PLAIN_JSON,
+    CONNECTOR,
     SIGNALS,
-    capture,
+    Capture,
+    Database,
     cases,
     debezium_path,
-    events,
-    signal,
+    offset,
     wait_offset,
     wait_snapshot,
 )
-from harness import JSON_CONVERTER, unique
+from harness import JSON_CONVERTER, unique, wait_until
 
 # Java's default would turn each NULL into its column's default.
 WITH_SCHEMAS = {
@@ -23,6 +25,7 @@ WITH_SCHEMAS = {
     for part in ("key", "value")
     for option, value in (("", JSON_CONVERTER), (".replace.null.with.default", False))
 }
+QUICK = {"poll.interval.ms": 50, "slot.retry.delay.ms": 100, "slot.max.retries": 1000}
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +52,10 @@ def wait_marker(worker, config, xid):
 
 @pytest.fixture(scope="module")
 def runs(postgres, broker, worker, debezium):
-    """Runs every variant on both workers at once, and gives each run's topics."""
-    database = postgres.create_database()
-    postgres.sql(cases.DATABASE, database=database)
-    postgres.sql("CREATE PUBLICATION dbz_publication FOR ALL TABLES", database=database)
+    """Runs every variant on both workers at once, and gives each run's records by topic."""
+    db = Database(postgres)
+    db.sql(cases.DATABASE)
+    db.sql("CREATE PUBLICATION dbz_publication FOR ALL TABLES")
     started = []
     for each in (worker, debezium):
         for variant, settings in cases.VARIANTS.items():
@@ -60,22 +63,25 @@ def runs(postgres, broker, worker, debezium):
             gathered = variant not in cases.OWN_TOPICS
             replacement = broker.create_topic(stem) if gathered else f"{stem}$0"
             common = WITH_SCHEMAS | {"topic.prefix": variant, "poll.interval.ms": 100}
-            config = capture(postgres, database, routed(common | settings, replacement))
+            config = db.config(routed(common | settings, replacement))
             each.create(config)
             started.append((each, variant, stem, config))
     for each, _, _, config in started:
         wait_snapshot(each, config["name"])
     for changes in (cases.CHANGES, cases.LATER_CHANGES, cases.LAST_CHANGES):
         for change in changes:
-            postgres.sql(change, database=database)
-        [(xid,)] = postgres.sql(cases.MARKER, database=database)
+            db.sql(change)
+        [(xid,)] = db.sql(cases.MARKER)
         for each, _, _, config in started:
             wait_marker(each, config, xid)
-    topics = {}
+    topics, pool = {}, ThreadPoolExecutor(16)
     for each, variant, stem, config in started:
         names = each.call("GET", f"/connectors/{config['name']}/topics")[config["name"]]["topics"]
-        topics[variant, each.java] = {name.removeprefix(stem): name for name in names}
         each.remove(config["name"])
+        topics[variant, each.java] = {
+            name.removeprefix(stem): pool.submit(broker.consume, name) for name in names
+        }
+    pool.shutdown()
     return topics
 
 
@@ -118,11 +124,11 @@ def differences(ours, theirs, path=""):
 
 
 @pytest.mark.parametrize("variant", cases.VARIANTS)
-def test_events_are_debeziums(broker, runs, variant):
+def test_events_are_debeziums(runs, variant):
     ours, theirs = runs[variant, False], runs[variant, True]
     assert ours.keys() == theirs.keys()
     for topic in ours:
-        got, want = ([comparable(r) for r in broker.consume(n[topic])] for n in (ours, theirs))
+        got, want = ([comparable(r) for r in n[topic].result()] for n in (ours, theirs))
         found = [
             f"{topic} {(b['value'] or {}).get('schema', {}).get('name')} {index}{difference}"
             for index, (a, b) in enumerate(zip(got, want, strict=False))
@@ -145,43 +151,59 @@ def hand_over(giver, taker, config):
     taker.call("PUT", f"/connectors/{name}/resume")
 
 
-def test_takeover_and_back_repeats_and_skips_nothing(postgres, broker, worker, debezium):
-    database = postgres.create_database()
-    postgres.sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)", database=database)
-    settings = PLAIN_JSON | {"poll.interval.ms": 50, "slot.retry.delay.ms": 100}
-    config = capture(postgres, database, settings | {"slot.max.retries": 1000})
-    topic = broker.create_topic(f"{config['name']}.public.t")
-    debezium.create(config)
-    wait_snapshot(debezium, config["name"])
-    expected, workers = [0], [debezium, worker]
+def test_takeover_and_back_repeats_and_skips_nothing(db, broker, worker, debezium):
+    capture = Capture(db, broker, QUICK, rows=1)
+    wait_snapshot(debezium, debezium.create(capture.config))
+    expected, workers = ["r1"], [debezium, worker]
     for start in range(100, 500, 100):
         # The early one's change lies before the offset in the log, and commits after the handover.
-        with postgres.connect(database, autocommit=False) as early:
+        with db.connect(autocommit=False) as early:
             early.execute(f"INSERT INTO t VALUES ({start})")
             if start > 100:  # The first handover is straight after the snapshot.
-                with postgres.connect(database) as other:
-                    with other.cursor().copy("COPY t FROM STDIN") as copy:
-                        copy.write("".join(f"{start + n}\n" for n in (1, 2, 3)))
-                expected += [start + 1, start + 2, start + 3]
-            broker.consume(topic, len(expected))
-            hand_over(*workers, config)
+                db.copy("t (id)", range(start + 1, start + 4))
+                expected += [f"c{n}" for n in range(start + 1, start + 4)]
+            capture.events(len(expected))
+            hand_over(*workers, capture.config)
             workers.reverse()
-        expected.append(start)
-        broker.consume(topic, len(expected))
-    found = events(broker.consume(topic, len(expected)))
-    debezium.remove(config["name"])
-    assert [(e["op"], e["after"]["id"]) for e in found] == [
-        ("c" if n else "r", n) for n in expected
-    ]
+        expected.append(f"c{start}")
+        assert capture.changes(len(expected)) == expected
+    debezium.remove(capture.name)
+
+
+@pytest.mark.parametrize("back", [False, True], ids=["from Debezium", "to Debezium"])
+def test_takeover_within_a_transaction(db, broker, worker, debezium, back):
+    """The first one stops there, at a row that is too large for it."""
+    giver, taker = (worker, debezium) if back else (debezium, worker)
+    capture = Capture(db, broker, QUICK, rows=1)
+    db.sql("ALTER TABLE t ADD a text")
+    limit = {"producer.override.max.request.size": 100_000, "max.batch.size": 100}
+    wait_snapshot(giver, giver.create(capture.config | limit))
+    capture.insert(2)
+    db.copy("t (id, a)", (f"{n}\t{'x' * 200_000 * (n == 2500)}" for n in range(3, 3001)))
+    giver.wait_failed(capture.name)
+    assert wait_until(lambda: offset(giver, capture.name).get("messageType") == "INSERT")
+    hand_over(giver, taker, capture.config)
+    capture.insert(3001)
+    changes = wait_until(lambda: (found := capture.changes(3001))[-1] == "c3001" and found)
+    taker.remove(capture.name)
+    assert sorted(set(changes)) == sorted(["r1", *(f"c{n}" for n in range(2, 3002))])
+    assert changes.count("c3") == 1
+
+
+def test_each_of_debeziums_settings_is_known_or_leaves_events_alone(worker, debezium):
+    ours, theirs = (
+        {row["name"] for row in each.call("GET", f"/connector-plugins/{CONNECTOR}/config")}
+        for each in (worker, debezium)
+    )
+    assert [name for name in theirs - ours if not re.match(cases.NO_EFFECT, name, re.X)] == []
 
 
 def test_heartbeats_and_incremental_snapshots_are_debeziums(postgres, broker, worker, debezium):
     found = []
     for each in (worker, debezium):
-        database = postgres.create_database()
-        postgres.sql(
-            f"{SIGNALS}; CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)",
-            database=database,
+        db = Database(postgres)
+        db.sql(
+            f"{SIGNALS}; CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)"
         )
         stem = unique("beats")
         settings = WITH_SCHEMAS | {
@@ -189,17 +211,18 @@ def test_heartbeats_and_incremental_snapshots_are_debeziums(postgres, broker, wo
             "snapshot.mode": "no_data",
             "heartbeat.interval.ms": 200,
             "signal.data.collection": "public.signals",
+            "heartbeat.topics.prefix": "has-no-effect",
             "signal.poll.interval.ms": 100,
         }
-        name = each.create(capture(postgres, database, routed(settings, f"{stem}$0")))
+        name = each.create(db.config(routed(settings, f"{stem}$0")))
         beat = comparable(broker.consume(f"{stem}__debezium-heartbeat.beats", 1)[0])
         assert beat["value"]["payload"].pop("ts_ms") > 0
         condition = {"data-collection": "public.t", "filter": "id <> 2"}
         data = {"data-collections": ["public.t"], "additional-conditions": [condition]}
-        signal(postgres, database, "execute-snapshot", data)
+        db.signal("execute-snapshot", data)
         rows = [comparable(record) for record in broker.consume(f"{stem}beats.public.t", 2)]
         each.remove(name)
         for row in rows:
-            assert row["value"]["payload"]["source"].pop("db") == database
+            assert row["value"]["payload"]["source"].pop("db") == db.name
         found.append([beat, *rows])
     assert not list(differences(*found))
