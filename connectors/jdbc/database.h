@@ -27,13 +27,14 @@ static inline cv_str grid_at(const struct grid *grid, size_t row, size_t column)
     return grid->cells[row * grid->columns + column];
 }
 
-enum { COLUMN_NAME, COLUMN_TYPE, TABLE_TAKES_COPY };
+enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_TAKES_COPY };
 enum { TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE };
 
 struct driver {
-    const char *dialect; /* Java's dialect.name. */
-    bool folds_names;    /* A name without quotes means its lower case. */
-    size_t longest_name; /* In bytes. The database cuts longer ones. */
+    const char *dialect;          /* Java's dialect.name. */
+    bool folds_names;             /* A name without quotes means its lower case. */
+    size_t longest_name;          /* In bytes. The database cuts longer ones. */
+    const char *temporary_schema; /* Its tables end with the connection. */
     struct database *(*open)(const struct database *base, cv_error *);
     void (*close)(struct database *);
     cv_status (*run)(struct database *, const char *statements, cv_error *);

@@ -47,13 +47,14 @@ static cv_status postgres_select(struct database *db, const char *sql,
     return CV_OK;
 }
 
-/* COPY passes over rules, and is refused by views and by row security. */
+/* COPY passes over rules and GENERATED ALWAYS, and is refused by views and by row security. */
 static cv_status postgres_describe(struct database *db, const struct name *table, cv_arena *arena,
                                    struct grid *grid, cv_error *err) {
     const char *name = name_join(arena, table, true).data;
     return postgres_select(db,
                            "SELECT a.attname, t.typname,"
                            " c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity"
+                           "  AND a.attidentity <> 'a'"
                            " FROM pg_catalog.pg_class c"
                            " LEFT JOIN pg_catalog.pg_attribute a"
                            "  ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped"
@@ -79,6 +80,7 @@ const struct driver postgres_driver = {
     .dialect = "PostgreSqlDatabaseDialect",
     .folds_names = true,
     .longest_name = 63,
+    .temporary_schema = "pg_temp",
     .open = postgres_open,
     .close = postgres_close,
     .run = postgres_run,

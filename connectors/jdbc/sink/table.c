@@ -113,12 +113,13 @@ static cv_status plan_evolution(struct survey *survey, cv_error *err) {
 static void adopt_table(const struct survey *survey) {
     struct target *target = survey->target;
     const struct writer *writer = survey->db->driver->writer;
-    bool copies = cv_str_is(grid_at(&survey->table, 0, TABLE_TAKES_COPY), "t");
+    bool copies = true;
     for (size_t i = 0; i < target->count; i++) {
         struct column *column = &target->columns[i];
         size_t row = survey->matches[i];
         column->name = cv_str_copy(target->arena, grid_at(&survey->table, row, COLUMN_NAME));
         copies &= writer->fit(column, grid_at(&survey->table, row, COLUMN_TYPE));
+        copies &= cv_str_is(grid_at(&survey->table, row, COLUMN_TAKES_COPY), "t");
     }
     target_write_sql(target, survey->mapping, writer, copies);
 }

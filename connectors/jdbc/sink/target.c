@@ -216,24 +216,48 @@ cv_status target_hint_at_dots(const struct target *target, const struct mapping 
                    target->topic.data);
 }
 
+/* A transform may have made the topic from a record's text, which is not to end a quoted part. */
+static cv_str fill_format(const char *format, cv_str topic, cv_arena *arena) {
+    cv_buffer text = {0};
+    for (bool quoted = false; *format;) {
+        if (strncmp(format, TOPIC_MARK, strlen(TOPIC_MARK)) != 0) {
+            quoted ^= *format == '"';
+            cv_buffer_add_byte(&text, *format++);
+            continue;
+        }
+        for (size_t i = 0; i < topic.size; i++) {
+            if (quoted && topic.data[i] == '"')
+                cv_buffer_add_byte(&text, '"');
+            cv_buffer_add_byte(&text, topic.data[i]);
+        }
+        format += strlen(TOPIC_MARK);
+    }
+    cv_str name = cv_str_copy(arena, cv_buffer_str(&text));
+    cv_buffer_free(&text);
+    return name;
+}
+
 static cv_status pick_table(const struct draft *draft, const struct link *link, cv_error *err) {
     struct target *target = draft->target;
-    cv_buffer text = {0};
     const char *format = draft->mapping->table_format.data;
-    for (const char *mark; (mark = strstr(format, TOPIC_MARK));
-         format = mark + strlen(TOPIC_MARK)) {
-        cv_buffer_add(&text, cv_str_of(format, (size_t)(mark - format)));
-        cv_buffer_add(&text, target->topic);
-    }
-    cv_buffer_add_cstr(&text, format);
-    cv_str name = cv_str_copy(target->arena, cv_buffer_str(&text)), rest = name;
-    cv_buffer_free(&text);
-    if (!name_take(target->arena, &rest, link->folds, &target->table) || rest.size > 0) {
+    cv_str name = fill_format(format, target->topic, target->arena), rest = name;
+    struct name *table = &target->table;
+    if (!name_take(target->arena, &rest, link->folds, table) || rest.size > 0) {
+        if (strstr(format, TOPIC_MARK) && !cv_topic_is_valid(target->topic))
+            return cv_fail(err, CV_ERR_DATA,
+                           "the topic that transforms gave the record makes no table's name");
         cv_fail(err, CV_ERR_CONFIG, "table.name.format gives %s, which is not a table's name",
                 name.data);
         return target_hint_at_dots(target, draft->mapping, err);
     }
-    target->quoted = name_join(target->arena, &target->table, true);
+    if (table->count > 1 && name_equal_in_any_case(table->parts[table->count - 2],
+                                                   cv_cstr(link->base.driver->temporary_schema))) {
+        cv_fail(err, CV_ERR_CONFIG,
+                "table.name.format gives %s, which is a temporary table, so its rows would be lost",
+                name.data);
+        return target_hint_at_dots(target, draft->mapping, err);
+    }
+    target->quoted = name_join(target->arena, table, true);
     return CV_OK;
 }
 

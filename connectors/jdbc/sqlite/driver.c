@@ -44,15 +44,20 @@ cv_status sqlite_check(struct sqlite *self, int code, cv_error *err) {
                    self->base.address->path);
 }
 
-cv_status sqlite_prepare(struct sqlite *self, const char *sql, sqlite3_stmt **statement,
-                         cv_error *err) {
-    const char *tail = "";
-    int moved = 0; /* Otherwise a source would go on reading the old file for ever. */
+cv_status sqlite_check_file(struct sqlite *self, cv_error *err) {
+    int moved = 0;
     sqlite3_file_control(self->handle, NULL, SQLITE_FCNTL_HAS_MOVED, &moved);
     if (moved)
         return cv_fail(err, CV_ERR_RETRY, "the file %s has been replaced",
                        self->base.address->path);
-    if (sqlite_check(self, sqlite3_prepare_v2(self->handle, sql, -1, statement, &tail), err))
+    return CV_OK;
+}
+
+cv_status sqlite_prepare(struct sqlite *self, const char *sql, sqlite3_stmt **statement,
+                         cv_error *err) {
+    const char *tail = "";
+    if (sqlite_check_file(self, err) != CV_OK ||
+        sqlite_check(self, sqlite3_prepare_v2(self->handle, sql, -1, statement, &tail), err))
         return err->status;
     if (cv_str_trim(cv_cstr(tail)).size == 0)
         return CV_OK;
@@ -175,6 +180,7 @@ static cv_status sqlite_list(struct database *db, const char *schema_pattern, cv
 const struct driver sqlite_driver = {
     .dialect = "SqliteDatabaseDialect",
     .longest_name = SIZE_MAX,
+    .temporary_schema = "temp",
     .open = sqlite_open,
     .close = sqlite_close,
     .run = sqlite_run,

@@ -22,6 +22,8 @@ static inline struct sqlite *sqlite_of(struct database *db) { return (struct sql
 
 /* CV_OK unless `code`, which the last call returned, is an error. */
 cv_status sqlite_check(struct sqlite *self, int code, cv_error *err);
+/* RETRY when the path no longer leads to the open file, which SQLite would go on using. */
+cv_status sqlite_check_file(struct sqlite *self, cv_error *err);
 cv_status sqlite_prepare(struct sqlite *self, const char *sql, sqlite3_stmt **statement,
                          cv_error *err);
 /* What SQLite's rules make of a column with this declared type: SQLITE_INTEGER, SQLITE_FLOAT,

@@ -147,6 +147,8 @@ static cv_status write_row(struct sqlite *self, struct row row, cv_error *err) {
 static cv_status write_rows(struct database *db, const struct row *rows, size_t count,
                             cv_error *err) {
     struct sqlite *self = sqlite_of(db);
+    if (sqlite_check_file(self, err) != CV_OK)
+        return err->status;
     cv_status status = db->driver->run(db, "BEGIN IMMEDIATE", err);
     for (size_t i = 0; i < count && status == CV_OK; i++)
         status = write_row(self, rows[i], err);

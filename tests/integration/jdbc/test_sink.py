@@ -368,6 +368,42 @@ def test_dots_in_a_topic_name_the_cure(sink, db, worker, dots):
     wait_equal(lambda: rows(db, sink.topic), [(1, 0)])
 
 
+def test_a_topic_never_leads_to_a_temporary_table(sink, db):
+    sink.topic = ("pg_temp." if isinstance(db, PostgresSchema) else "Temp.") + sink.topic
+    sink.start(db, [row(1)], CREATE | {"table.name.format": "${topic}"}, tolerant=True)
+    assert "temporary table" in sink.trace() and sink.committed() == 0
+
+
+def test_a_field_that_names_the_table_stays_data(sink, db):
+    names = ['main"."t', "a\0b", "", AWKWARD[:30]]
+    routed = {
+        "table.name.format": '"${topic}"',
+        "fields.whitelist": "id",
+        "transforms": "route",
+        "transforms.route.type": "io.confluent.connect.transforms.ExtractTopic$Value",
+        "transforms.route.field": "to",
+    }
+    of = struct(id="int32", to="string")
+    records = [envelope(of, {"id": n, "to": name}) for n, name in enumerate(names)]
+    sink.start(db, records, CREATE | routed, tolerant=True).settle()
+    assert (rows(db, names[0]), rows(db, names[3])) == ([(0,)], [(3,)])
+    assert list(sink.refusals()) == [1, 2]
+
+
+def test_a_generated_column_is_refused_in_large_batches_too(sink, pg):
+    pg.sql("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int)")
+    assert '"id"' in sink.start(pg, [row(n) for n in range(COPIES)]).trace()
+    assert rows(pg) == []
+
+
+def test_rows_go_to_the_sqlite_file_that_is_there_now(sink, lite):
+    sink.start(lite, [row(1)], CREATE | {"connection.journal_mode": "wal"}).settle()
+    for path in lite.path.parent.glob("test.db*"):
+        path.unlink()
+    sink.send([row(2)]).settle()
+    assert rows(lite) == [(2, 0)]
+
+
 def test_a_missing_table_is_no_fault_of_the_records(sink, lite):
     assert "auto.create" in sink.start(lite, [row(1)], tolerant=True).trace()
     assert sink.committed() == 0 and sink.refusals() == {}
