@@ -4,9 +4,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/param.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -89,6 +92,21 @@ static bool is_ours(const struct folder *self, cv_str name) {
            matches;
 }
 
+/* Whether a program is known to have it open for writing, in which case the kernel refuses a read
+ * lease. NFS and SMB refuse for other reasons too. A writer that comes meanwhile raises a signal,
+ * so that has to be one which is ignored. */
+static bool has_writer(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    if (fd < 0)
+        return false;
+    struct statfs system;
+    bool refused = fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 &&
+                   errno == EAGAIN && fstatfs(fd, &system) == 0;
+    close(fd);
+    return refused && system.f_type != NFS_SUPER_MAGIC && system.f_type != CIFS_SUPER_MAGIC &&
+           system.f_type != SMB2_SUPER_MAGIC;
+}
+
 static void consider(struct folder *self, struct scan *scan, size_t name_at) {
     struct file file = {.path = cv_buffer_cstr(&scan->path)};
     if (stat(file.path, &file.info) != 0 || !S_ISREG(file.info.st_mode))
@@ -108,6 +126,12 @@ static void consider(struct folder *self, struct scan *scan, size_t name_at) {
         return;
     }
     file.path = cv_str_copy(self->arena, cv_buffer_str(&scan->path)).data;
+    /* What it wrote after a pause would go to a file that has been moved away. */
+    if (self->settings->cleanup != CLEANUP_NONE && has_writer(file.path)) {
+        self->unsettled = true;
+        self->being_written = file.path;
+        return;
+    }
     file.relative = file.path + strlen(self->root) + 1;
     file.name = file.path + name_at;
     cv_buffer_add(&self->files, cv_str_of(&file, sizeof file));
@@ -170,6 +194,7 @@ cv_status folder_scan(struct folder *self, cv_error *err) {
     cv_arena_reset(self->arena);
     self->files.size = self->taken = 0;
     self->unsettled = false;
+    self->being_written = NULL;
     cv_buffer_add_cstr(&scan.path, self->root);
     cv_status status = walk(self, &scan, 0, err);
     cv_buffer_free(&scan.path);

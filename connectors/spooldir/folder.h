@@ -22,7 +22,8 @@ struct folder {
     cv_arena *arena; /* For one scan. */
     cv_buffer files; /* Of struct file, in the order to be read. */
     size_t taken;
-    bool unsettled;   /* The last scan met a file that was still settling. */
+    bool unsettled;            /* The last scan met a file that was still settling. */
+    const char *being_written; /* One that it left out because a program has it open; or NULL. */
     cv_cache *passed; /* How files that stay in place stood when they were done with, by path. */
 };
 

@@ -3,6 +3,7 @@
 #include "connectors/spooldir/reading.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #define PACKAGE "com.github.jcustenborder.kafka.connect.spooldir."
@@ -48,6 +49,15 @@ static cv_status spool_begin_run(void *state, cv_task *task, bool once, cv_error
     return CV_OK;
 }
 
+static void tell_of_writer(const struct spool *self, cv_task *task) {
+    const char *path = self->folder.being_written;
+    char *what = path ? cv_format("the program that is writing \"%s\" to close it", path) : NULL;
+    cv_task_set_waiting(task, what);
+    if (what && self->scans_left == 0)
+        cv_log(task, CV_LOG_WARN, "This run does not wait for %s", what);
+    free(what);
+}
+
 /* Begins the next file, or waits for one. */
 static cv_status find_file(struct spool *self, cv_task *task, cv_error *err) {
     struct folder *folder = &self->folder;
@@ -74,6 +84,7 @@ static cv_status find_file(struct spool *self, cv_task *task, cv_error *err) {
         self->scan_at = cv_clock_ms() + pause;
         if (self->scans_left > 0)
             self->scans_left = folder->unsettled ? self->scans_left - 1 : 0;
+        tell_of_writer(self, task);
     }
     return CV_OK;
 }

@@ -158,6 +158,24 @@ def test_a_file_that_stays_keeps_javas_offset(run, worker, spool):
     wait_equal(lambda: worker.offsets(name), want)
 
 
+def test_a_file_waits_for_a_writer_that_pauses(new_worker, spool, broker, topic):
+    worker, path = new_worker(PLAIN_JSON), spool.drop("a.csv", "n\n0\n1")
+    with path.open("a") as writer:
+        assert worker.once(spool.connector()) == 0
+        assert f'the program that is writing "{path}"' in worker.log
+        writer.write("1\n2\n")
+    assert worker.once(spool.connector()) == 0
+    assert numbers(broker, topic) == [0, 11, 2]
+
+
+def test_a_file_is_finished_although_its_rows_are_filtered(run, spool, broker, topic):
+    spool.drop("a.csv", numbered(0, 4))
+    only = {"transforms.only.type": "culvert.transforms.Select", "transforms.only.where": "n = 1"}
+    run(spool.connector(only | {"transforms": "only"}))
+    spool.wait_empty()
+    assert numbers(broker, topic) == [1]
+
+
 def test_tasks_share_the_files(run, worker, spool, broker, topic):
     for number in range(20):
         spool.drop(f"{number}.csv", numbered(number, number + 1))
