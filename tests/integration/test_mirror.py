@@ -1,6 +1,7 @@
 """MirrorMaker 2's connectors, from a broker of their own to the shared one."""
 
 import struct
+import time
 from contextlib import suppress
 
 import psutil
@@ -248,9 +249,6 @@ def test_java_and_culvert_write_the_same_and_take_over_from_each_other(new_worke
     java = new_worker(as_bytes, java=True)
     culvert = new_worker({"offset.storage.file.filename": java.folder / "offsets"})
 
-    def beats():
-        return [r for r in route.target.consume("heartbeats") if route.alias.encode() in r.key]
-
     def stored(worker):
         offsets = [worker.offsets(each["name"]) for each in connectors]
         return all(offsets) and [sorted(each, key=str) for each in offsets]
@@ -258,7 +256,7 @@ def test_java_and_culvert_write_the_same_and_take_over_from_each_other(new_worke
     java.start(*connectors)
     wait_equal(route.checkpoints, {(group, copy, 0): (5, 5), (group, copy, 2): (5, 5)})
     java.stop()
-    javas_beats = beats()
+    javas_beats = route.beats()
     javas_checkpoints = route.target.consume(route.checkpoints_topic)
     javas_sync_keys = {record.key for record in east.consume(route.syncs_topic)}
 
@@ -266,7 +264,7 @@ def test_java_and_culvert_write_the_same_and_take_over_from_each_other(new_worke
     commit(east, group, topic, {0: 6}, "note")
     culvert.start(*connectors)
     wait_equal(route.checkpoints, {(group, copy, 0): (6, 6), (group, copy, 2): (5, 5)})
-    beat = wait_until(lambda: beats()[len(javas_beats) :])[0]
+    beat = wait_until(lambda: route.beats()[len(javas_beats) :])[0]
     copied, checkpointed, beating = wait_until(lambda: stored(culvert))
     culvert.stop()
 
@@ -333,6 +331,24 @@ def test_kill_9_loses_nothing(new_worker, route, east):
     assert_nothing_lost(route, topic, 2)
 
 
+def test_checkpoints_and_heartbeats_go_on_after_kill_9(new_worker, route, east):
+    topic, group = east.create_topic(), unique("group")
+    place = group, route.copy_of(topic), 0
+    east.produce(topic, numbers(0, 10))
+    commit(east, group, topic, {0: 3})
+    connectors = route.copier(topic, {"offset.lag.max": 0}), route.checkpointer(topic)
+    worker = new_worker().start(*connectors, route.heart())
+    wait_equal(route.checkpoints, {place: (3, 3)})
+    wait_until(route.beats)
+    worker.close()
+    beats = len(route.beats())
+    commit(east, group, topic, {0: 7})
+    worker.start(*connectors, route.heart())
+    wait_until(lambda: route.checkpoints()[place][0] == 7 and len(route.beats()) > beats)
+    # Records may have been copied twice, but the group must not pass one that it has not read.
+    assert {b"7", b"8", b"9"} <= set(route.target.values(place[1])[route.checkpoints()[place][1] :])
+
+
 def test_either_cluster_may_restart_mid_stream(run, worker, east, broker):
     down, up, group = Route(east, broker), Route(broker, east), unique("group")
     here, there = east.create_topic(partitions=2), broker.create_topic(partitions=2)
@@ -343,6 +359,7 @@ def test_either_cluster_may_restart_mid_stream(run, worker, east, broker):
         run(down.copier(here, {"refresh.topics.interval.seconds": 1})),
         run(up.copier(there, {"producer.override.bootstrap.servers": east.address})),
         run(down.checkpointer(here)),
+        run(up.heart({"producer.override.bootstrap.servers": east.address})),
     ]
     for name in names:
         worker.wait_running(name)
@@ -354,12 +371,14 @@ def test_either_cluster_may_restart_mid_stream(run, worker, east, broker):
             wait_until(lambda n=name: east.address in str(worker.progress(n)[0]["last_error"]))
     finally:
         east.start()
+    back_at = time.time() * 1000
     east.produce(here, numbers(2000, 4000, 2))
     assert_nothing_lost(down, here, 2)
     assert_nothing_lost(up, there, 2)
     commit(east, group, here, {0: 2000})
     wait_equal(down.checkpoints, {(group, down.copy_of(here), 0): (2000, 2000)})
-    assert [worker.progress(name)[0]["restarts"] for name in names] == [0, 0, 0]
+    wait_until(lambda: up.beats()[-1].timestamp > back_at)
+    assert [worker.progress(name)[0]["restarts"] for name in names] == [0] * len(names)
 
 
 def test_offsets_are_checked_and_expired_records_reported(run, worker, route, east, broker):
@@ -393,7 +412,7 @@ def test_one_run_copies_what_is_there_and_ends(new_worker, route, east, broker):
     assert worker.once(route.checkpointer(topic)) == 0
     assert broker.consume(route.copy_of(topic)) == east.consume(topic)
     assert route.checkpoints() == {(group, route.copy_of(topic), 0): (5, 5)}
-    assert sum(route.alias.encode() in r.key for r in broker.consume("heartbeats")) == 1
+    assert len(route.beats()) == 1
 
 
 def test_a_cluster_copies_exactly_once_through_kill_9(new_cluster, route, east, broker):

@@ -75,6 +75,9 @@ class Route:
             )
         return found
 
+    def beats(self):
+        return [r for r in self.target.consume("heartbeats") if self.alias.encode() in r.key]
+
     def translated_by_java(self, group):
         program = Path(__file__).with_name("Translate.java")
         command = [JAVA_KAFKA, "run", program, self.target.address, self.alias, group]
