@@ -174,11 +174,7 @@ def test_a_long_queue_is_replayed_whole_and_once(cli, sink):
     assert [each["value"]["data"] for each in page.json_lines] == values[:5000:2]
     assert "--count" in page.err
     done = cli("dlq", "replay", sink.name, "--json").json
-    assert (done["replayed"], done["topics"], done["complete"]) == (
-        11_000,
-        {sink.topic: 11_000},
-        True,
-    )
+    assert done == {"replayed": 11_000, "topics": {sink.topic: 11_000}, "dry_run": False}
     assert sink.replayed() == values[::2] + values[1::2]
 
 

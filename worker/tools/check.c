@@ -197,7 +197,8 @@ void command_check(struct run *run) {
                          .files = run_keep(run, json_array()),
                          .connectors = run_keep(run, json_array())};
     read_arguments(&self);
-    if (run->status || !(self.desk = desk_open(run, self.worker)))
+    self.desk = run->status ? NULL : desk_open(run, self.worker);
+    if (!self.desk)
         return;
     for (size_t i = 0; i < self.count; i++)
         check_file(&self, &self.papers[i]);

@@ -55,7 +55,8 @@ struct desk *desk_open(struct run *run, struct paper *worker) {
     cv_error err;
     fflush(stdout); /* Or runners would have a copy of what waits there. */
     signal(SIGCHLD, SIG_DFL);
-    if (!(desk->launcher = launcher_start(runner_main, &err))) {
+    desk->launcher = launcher_start(runner_main, &err);
+    if (!desk->launcher) {
         run_fail_with(run, EXIT_SETUP, &err);
         return NULL;
     }

@@ -205,13 +205,13 @@ static void replay(struct api *api, json_t *body) {
         total += member_integer(page, "replayed");
         json_decref(page);
     }
-    if (run_has(run, OPTION_JSON))
-        say_json(run_keep(run, json_pack("{sIsOsbsb}", "replayed", (json_int_t)total, "topics",
-                                         counts, "dry_run", run_has(run, OPTION_DRY_RUN),
-                                         "complete", !run->status)),
-                 true);
-    else
+    /* A request that failed may have sent some, so the totals are then unknown. */
+    if (!run_has(run, OPTION_JSON))
         say_replayed(api, counts, total);
+    else if (!run->status)
+        say_json(run_keep(run, json_pack("{sIsOsb}", "replayed", (json_int_t)total, "topics",
+                                         counts, "dry_run", run_has(run, OPTION_DRY_RUN))),
+                 true);
     if (run->status && total > 0 && !run_has(run, OPTION_DRY_RUN))
         complain("The replay is not complete. No letter is lost: another one sends what is left.");
 }

@@ -20,8 +20,8 @@ static size_t backslashes_at_end(cv_str text) {
 
 /* As in a regular expression, where one backslash would have been meant to stay. */
 static bool loses_backslash(cv_str line) {
-    for (size_t i = 0; i + 1 < line.size; i++)
-        if (line.data[i] == '\\' && line.data[++i] && strchr("dswbDSW.()[]{}|+*?^$", line.data[i]))
+    for (size_t i = 0; i + 1 < line.size; i += line.data[i] == '\\' ? 2 : 1)
+        if (line.data[i] == '\\' && strchr("dswbDSW.()[]{}|+*?^$", line.data[i + 1]))
             return true;
     return false;
 }

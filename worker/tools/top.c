@@ -170,7 +170,9 @@ static void print_frames(struct top *self, int64_t interval_ms) {
 
 void command_top(struct run *run) {
     struct top self = {.api = api_open(run, NULL), .rows = run_keep(run, json_array())};
-    if (self.api && !take_reading(&self))
+    if (!self.api)
+        return;
+    if (!take_reading(&self))
         api_report(self.api, &request);
     for (size_t i = 0; i < run->arguments.count && !run->status; i++) {
         const char *name = run->arguments.items[i].data;

@@ -138,6 +138,9 @@ void command_try(struct run *run) {
         !read_paper(run, run->arguments.count - 1, true, &self.connector))
         return;
     struct desk *desk = desk_open(run, worker);
-    if (desk && (!worker || report(run, worker, false)) && (self.samples = read_samples(run)))
+    if (!desk || (worker && !report(run, worker, false)))
+        return;
+    self.samples = read_samples(run);
+    if (self.samples)
         run_trial(&self, desk);
 }
