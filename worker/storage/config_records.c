@@ -18,6 +18,7 @@ void config_state_init(struct config_state *state) {
                                    .connectors = json_object(),
                                    .targets = json_object(),
                                    .pending = json_object(),
+                                   .orphans = json_object(),
                                    .fencings = json_object()};
 }
 
@@ -25,6 +26,7 @@ void config_state_free(struct config_state *state) {
     json_decref(state->connectors);
     json_decref(state->targets);
     json_decref(state->pending);
+    json_decref(state->orphans);
     json_decref(state->fencings);
     json_decref(state->session_key);
 }
@@ -43,6 +45,7 @@ struct wanted config_state_get(const struct config_state *state, const char *nam
         .applied = json_object_get(entry, "applied"),
         .applied_trusted = member_flag(entry, "applied_trusted"),
         .tasks_revision = member_integer(entry, "tasks_revision"),
+        .adopted = member_flag(entry, "adopted"),
         .needs_fencing =
             member_integer(entry, "tasks_revision") > member_integer(fencing, "position"),
         .fenced_tasks = member_integer(fencing, "count"),
@@ -64,11 +67,40 @@ static json_t *properties_of(const json_t *value) {
     return json_is_object(properties) ? properties : NULL;
 }
 
+static bool contradicts(const json_t *tasks, json_t *config) {
+    const char *key;
+    json_t *value;
+    for (size_t i = 0; i < json_array_size(tasks); i++) {
+        json_object_foreach(config, key, value) {
+            const json_t *own = json_object_get(json_array_get(tasks, i), key);
+            if (own && !json_equal(own, value))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A connector that was stored again unchanged comes after its tasks once the topic is compacted.
+ * The workers that saw it all will not plan again, so without these tasks it would stand still.
+ * But they could also be those of a deleted namesake, and so must agree with its settings. */
+static void adopt_orphans(struct config_state *state, const char *name, json_t *config) {
+    const json_t *orphan = json_object_get(state->orphans, name);
+    if (orphan && member_integer(state->targets, name) != TARGET_STOPPED &&
+        !contradicts(json_object_get(orphan, "tasks"), config))
+        amend(state, name,
+              json_pack("{sOsOsOsb}", "tasks", json_object_get(orphan, "tasks"), "tasks_revision",
+                        json_object_get(orphan, "position"), "applied", config, "adopted", true));
+    json_object_del(state->orphans, name);
+}
+
+void config_state_forget_orphans(struct config_state *state) { json_object_clear(state->orphans); }
+
 static json_t *apply_connector(struct config_state *state, struct record record) {
     bool existed = json_object_get(state->connectors, record.name);
     if (!record.value) {
         json_object_del(state->connectors, record.name);
         json_object_del(state->pending, record.name);
+        json_object_del(state->orphans, record.name);
         json_object_del(state->targets, record.name);
         return changed(state, record.name, existed);
     }
@@ -77,6 +109,7 @@ static json_t *apply_connector(struct config_state *state, struct record record)
     amend(state, record.name,
           json_pack("{sOsIsb}", "config", properties_of(record.value), "revision", state->position,
                     "trusted", record.trusted));
+    adopt_orphans(state, record.name, properties_of(record.value));
     return changed(state, record.name, !existed);
 }
 
@@ -120,13 +153,16 @@ static json_t *apply_commit(struct config_state *state, struct record record) {
     if (!json_is_integer(json_object_get(record.value, "tasks")))
         return NULL;
     const json_t *entry = json_object_get(state->connectors, record.name);
+    json_t *tasks = complete_set(json_object_get(state->pending, record.name),
+                                 member_integer(record.value, "tasks"));
     if (entry)
         amend(state, record.name,
-              json_pack("{sosOsbsI}", "tasks",
-                        complete_set(json_object_get(state->pending, record.name),
-                                     member_integer(record.value, "tasks")),
-                        "applied", json_object_get(entry, "config"), "applied_trusted",
-                        member_flag(entry, "trusted"), "tasks_revision", state->position));
+              json_pack("{sosOsbsIsb}", "tasks", tasks, "applied", json_object_get(entry, "config"),
+                        "applied_trusted", member_flag(entry, "trusted"), "tasks_revision",
+                        state->position, "adopted", false));
+    else
+        json_object_set_new(state->orphans, record.name,
+                            json_pack("{sosI}", "tasks", tasks, "position", state->position));
     json_object_del(state->pending, record.name);
     return entry ? changed(state, record.name, true) : NULL;
 }

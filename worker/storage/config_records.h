@@ -22,6 +22,7 @@ struct config_state {
     json_t *connectors;
     json_t *targets;  /* After compaction one can come before its connector. */
     json_t *pending;  /* And by number: the task records that await their commit. */
+    json_t *orphans;  /* The committed tasks that have come before their connector. */
     json_t *fencings; /* They outlive their connectors, as producers may. */
     json_t *session_key;
 };
@@ -32,6 +33,8 @@ void config_state_free(struct config_state *state);
  * the event for the listener, if there is one. */
 json_t *config_state_apply(struct config_state *state, const char *key, json_t *value,
                            int64_t position, bool trusted);
+/* At the topic's end, tasks that still have no connector are a deleted one's. */
+void config_state_forget_orphans(struct config_state *state);
 struct wanted config_state_get(const struct config_state *state, const char *name);
 
 #endif

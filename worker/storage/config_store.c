@@ -85,6 +85,9 @@ cv_status config_store_attach(struct config_store *store, struct log_spec *spec,
     spec->context = store;
     store->leader_writer = leader_writer;
     store->log = topic_log_open(spec, err);
+    pthread_mutex_lock(&store->lock);
+    config_state_forget_orphans(&store->state);
+    pthread_mutex_unlock(&store->lock);
     return store->log ? CV_OK : err->status;
 }
 
@@ -107,7 +110,8 @@ struct wanted config_store_get(struct config_store *store, const char *name) {
 void wanted_release(struct wanted *wanted) { json_decref(wanted->entry); }
 
 bool wanted_has_tasks(const struct wanted *wanted, const json_t *tasks) {
-    return json_equal(wanted->tasks, tasks) && json_equal(wanted->applied, wanted->config);
+    return !wanted->adopted && json_equal(wanted->tasks, tasks) &&
+           json_equal(wanted->applied, wanted->config);
 }
 
 json_t *config_store_snapshot(struct config_store *store, int64_t *position) {

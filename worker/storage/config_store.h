@@ -24,6 +24,7 @@ struct wanted {
     json_t *applied; /* The connector's configuration that they go with. */
     bool applied_trusted;
     int64_t tasks_revision;
+    bool adopted; /* They came before the connector, so Java workers may lack them. */
 
     bool needs_fencing;   /* Producers of earlier tasks may still be able to write. */
     int64_t fenced_tasks; /* How many tasks there were at the last fencing. */
