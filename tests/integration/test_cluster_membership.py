@@ -1,11 +1,12 @@
 """Joining, leaving and losing a group, and the set-ups that a worker refuses."""
 
+import json
 import signal
 
 import psutil
 import pytest
 
-from harness import file_sink, file_source, read_lines, wait_equal, wait_until
+from harness import Record, file_sink, file_source, read_lines, unique, wait_equal, wait_until
 from harness.feed import Feed
 from harness.trouble import TROUBLE_PLUGINS, trouble_source
 
@@ -46,6 +47,42 @@ def test_a_worker_on_loopback_refuses_a_group_with_a_remote_member(new_cluster):
     cluster.add({"rest.advertised.host.name": "192.0.2.1"})
     log = refusal(cluster.add({"listeners": None}, wait=False))
     assert "192.0.2.1" in log and "Set listeners" in log
+
+
+def test_two_hosts_that_both_lack_listeners_do_not_form_a_cluster(new_cluster):
+    cluster = new_cluster()
+    # It advertises what a worker without listeners does, on whichever host.
+    cluster.add({"rest.advertised.host.name": "127.0.0.1", "rest.advertised.port": 8083})
+    assert "Set listeners" in refusal(cluster.add({"listeners": None}, wait=False))
+
+
+def test_a_member_with_another_config_topic_gets_no_lease_and_says_why(new_cluster, broker):
+    cluster = new_cluster()
+    leader = cluster.add()
+    other = broker.create_topic(settings={"cleanup.policy": "compact"})
+    broker.produce(other, [Record("{}", f"other-{i}") for i in range(20)])
+    stranger = cluster.add({"config.storage.topic": other}, wait=False)
+    for member in (leader, stranger):
+        wait_until(lambda member=member: "one config.storage.topic" in member.log, "a warning")
+    assert leader.healthy() and not stranger.healthy()
+
+
+def test_tasks_run_when_compaction_has_put_them_before_their_connector(new_cluster, broker, topic):
+    cluster, name = new_cluster(TROUBLE_PLUGINS), unique()
+    config = {key: str(value) for key, value in trouble_source(topic, {"name": name}).items()}
+    records = {
+        f"task-{name}-0": {"properties": config},
+        f"commit-{name}": {"tasks": 1},
+        f"connector-{name}": {"properties": config},
+        # So that the connector cannot plan them again, which another worker would not do either.
+        f"target-state-{name}": {"state": "PAUSED"},
+    }
+    broker.create_topic(cluster.topics["config"], 1, {"cleanup.policy": "compact"})
+    broker.produce(cluster.topics["config"], [Record(json.dumps(v), k) for k, v in records.items()])
+    worker = cluster.add()
+    worker.wait_state(name, "PAUSED")
+    worker.call("PUT", f"/connectors/{name}/resume")
+    assert broker.values(topic, 3)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ struct cluster_hooks {
     /* Takes the reference to one of these, and must not block:
      *   {"type": "assign", "units", "position"}  run these, as configured up to that position
      *   {"type": "lease", "until"}               and no longer than this clock_ms()
-     * An assignment that comes from a rebalance has "until" too. */
+     * An assignment that a leader has decided has "until" too. */
     void (*post)(void *context, json_t *event);
     /* Waits until what has been posted has taken effect, and no unit is still stopping. */
     void (*await_stops)(void *context);

@@ -8,10 +8,11 @@
 
 #define STATUS_FLUSH_MS 2000
 
-cv_status check_reach(const struct cluster *cluster, const char *url, cv_error *err) {
-    if (cv_config_get(cluster->parts.site->worker->all, "listeners") ||
-        strcmp(url, cluster->parts.url) == 0 || !peer_is_remote(url))
-        return CV_OK;
+static bool is_on_loopback(const struct cluster *cluster) {
+    return !cv_config_get(cluster->parts.site->worker->all, "listeners");
+}
+
+static cv_status refuse_remote(const struct cluster *cluster, const char *url, cv_error *err) {
     cv_fail(
         err, CV_ERR_CONFIG,
         "Group %s has a member on another host, at %s, which could not forward requests to this "
@@ -19,6 +20,12 @@ cv_status check_reach(const struct cluster *cluster, const char *url, cv_error *
         cluster->config->group.data, url);
     return cv_hint(
         err, "Set listeners, such as to http://:8083, and protect it as docs/rest.md describes.");
+}
+
+cv_status check_reach(const struct cluster *cluster, const char *url, cv_error *err) {
+    return is_on_loopback(cluster) && strcmp(url, cluster->parts.url) != 0 && peer_is_remote(url)
+               ? refuse_remote(cluster, url, err)
+               : CV_OK;
 }
 
 static void post_assignment(struct cluster *cluster, json_t *lease) {
@@ -73,6 +80,17 @@ static enum protocol protocol_of(const struct group_round *round) {
     return protocol;
 }
 
+/* False once the worker is stopping. */
+static bool rest_a_beat(struct cluster *cluster) {
+    int64_t deadline = clock_after(cluster->config->heartbeat_ms);
+    pthread_mutex_lock(&cluster->lock);
+    while (!cluster->stopping && clock_await(&cluster->changed, &cluster->lock, deadline))
+        ;
+    bool goes_on = !cluster->stopping;
+    pthread_mutex_unlock(&cluster->lock);
+    return goes_on;
+}
+
 /* Units must not start from an older configuration than the leader saw. A worker that cannot catch
  * up leaves for a while, so that the others need not wait for it. */
 static cv_status catch_up(struct cluster *cluster, int64_t position, cv_error *err) {
@@ -87,14 +105,8 @@ static cv_status catch_up(struct cluster *cluster, int64_t position, cv_error *e
     membership_leave(cluster->membership);
     bool patient = true;
     for (int64_t deadline = clock_after(cluster->config->unsync_backoff_ms);
-         patient && config_store_catch_up(configs, cluster->config->sync_ms, err) != CV_OK;) {
-        pthread_mutex_lock(&cluster->lock);
-        if (!cluster->stopping)
-            clock_await(&cluster->changed, &cluster->lock,
-                        clock_after(cluster->config->heartbeat_ms));
-        patient = !cluster->stopping && clock_ms() < deadline;
-        pthread_mutex_unlock(&cluster->lock);
-    }
+         patient && config_store_catch_up(configs, cluster->config->sync_ms, err) != CV_OK;)
+        patient = rest_a_beat(cluster) && clock_ms() < deadline;
     return err->status = CV_ERR_RETRY;
 }
 
@@ -131,7 +143,8 @@ static void adopt(struct cluster *cluster, const struct group_round *round, json
     cluster->lease_until = round->lease_until;
     cluster->join_wanted |= assignment->config_mismatch || units_count(assignment->revoked) > 0;
     pthread_mutex_unlock(&cluster->lock);
-    post_assignment(cluster, json_integer(round->lease_until));
+    /* A leader that lags has not judged our claims, which an eviction may have made stale. */
+    post_assignment(cluster, assignment->config_mismatch ? NULL : json_integer(round->lease_until));
 
     bool is_news = !json_equal(before.owned, view.owned) ||
                    !cv_str_is(cv_cstr(before.leader_url), view.leader_url);
@@ -163,9 +176,27 @@ static cv_status agree(struct cluster *cluster, cv_arena *arena, struct group_ro
     if (assignment_decode(round->assignment, arena, assignment, err) != CV_OK)
         return cv_wrap(err, "The leader of group %s sent an assignment that cannot be read",
                        cluster->config->group.data);
+    /* We hold that port here, so a leader with our address has the same file on another host. */
+    if (!leads && is_on_loopback(cluster) &&
+        strcmp(assignment->leader_url, cluster->parts.url) == 0)
+        return refuse_remote(cluster, "its own loopback address", err);
     if (check_reach(cluster, assignment->leader_url, err) != CV_OK)
         return err->status;
     return catch_up(cluster, assignment->config_offset, err);
+}
+
+/* Both sides have read to the end by now, so if this lasts, they are reading different topics. */
+static void note_discord(struct cluster *cluster) {
+    if (!cluster->last.config_mismatch &&
+        config_store_position(cluster->parts.stores->configs) >= cluster->last.config_offset)
+        return;
+    log_at(CLUSTER_LOGGER, CV_LOG_WARN,
+           "The members of group %s disagree on where the config topic ends, which keeps work from "
+           "starting. If this lasts, check that all have one config.storage.topic, and that each "
+           "cluster has a group.id of its own.",
+           cluster->config->group.data);
+    if (cluster->last.config_mismatch)
+        rest_a_beat(cluster);
 }
 
 cv_status rebalance(struct cluster *cluster, cv_error *err) {
@@ -183,5 +214,6 @@ cv_status rebalance(struct cluster *cluster, cv_error *err) {
     cluster->last_round = arena;
     cluster->last = assignment;
     adopt(cluster, &round, owners);
+    note_discord(cluster);
     return CV_OK;
 }
