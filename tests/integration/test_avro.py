@@ -199,6 +199,35 @@ def test_a_schema_given_as_text_has_no_framing(probe):
     assert "left over" in framed.message
 
 
+@pytest.mark.parametrize(("kind", "largest"), [("float", 2**24), ("double", 2**53)])
+def test_an_integer_is_not_rounded_into_a_float(probe, kind, largest):
+    schema = record("R", n=kind)
+    records = [envelope({"n": n}) for n in (largest, largest + 1, 2**63 - 1)]
+    exact, *rounded = probe.run(writing(None, {"schema.content": json.dumps(schema)}), records)
+    assert unpack(schema, exact.value) == {"n": largest}
+    assert all('"n"' in each.message and "exact" in each.message for each in rounded)
+
+
+def moment(unit):
+    return record("R", at={"type": "long", "logicalType": f"timestamp-{unit}"})
+
+
+@pytest.mark.parametrize("unit", ["millis", "micros"])
+def test_a_date_is_not_written_as_a_moment_in_1970(probe, unit):
+    records = [envelope({"at": 20000}, at=every_type()[kind]) for kind in ("at", "day")]
+    good, bad = probe.run(writing(None, {"schema.content": json.dumps(moment(unit))}), records)
+    assert unpack(moment(unit), good.value) == {"at": datetime.fromtimestamp(20, UTC)}
+    assert '"at"' in bad.message and "it is a date" in bad.message
+
+
+def test_the_latest_schema_does_not_read_a_time_in_another_unit(values, registry):
+    at = {"at": datetime.fromtimestamp(20, UTC)}
+    old, new = (values.python_write(moment(unit), at) for unit in ("micros", "millis"))
+    bad, good = values.run(reading(values.url, LATEST), [old, new])
+    assert '"at"' in bad.message and "logicalType" in bad.message
+    assert json.loads(good.value) == {"at": 20000}
+
+
 def test_bare_bytes_keep_their_length_with_no_registry(probe):
     value = json.dumps({"schema": {"type": "bytes"}, "payload": base64.b64encode(b"ab").decode()})
     [written] = probe.run(writing(None, {"schema.content": '"bytes"'}), [value])

@@ -134,6 +134,11 @@ static bool put_binary(struct writing *to, const struct put *plan, cv_value valu
     return true;
 }
 
+static bool keeps_integer(struct writing *to, int64_t number, double real) {
+    return (real < 0x1p63 && (int64_t)real == number) ||
+           REFUSE(to, "the integer is too large to be exact as a float or double");
+}
+
 static bool put_other(struct writing *to, const struct put *plan, cv_value value) {
     int64_t number = value.as.integer;
     bool integer = value.type < CV_FLOAT32;
@@ -151,10 +156,10 @@ static bool put_other(struct writing *to, const struct put *plan, cv_value value
         return true;
     case PUT_FLOAT:
         put_float(to->out, integer ? (float)number : (float)value.as.real);
-        return true;
+        return !integer || keeps_integer(to, number, (float)number);
     case PUT_DOUBLE:
         put_double(to->out, (double)number);
-        return true;
+        return keeps_integer(to, number, (double)number);
     case PUT_BINARY:
         return put_binary(to, plan, value);
     case PUT_ENUM:

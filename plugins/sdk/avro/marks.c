@@ -77,6 +77,22 @@ cv_value avro_mark(const cv_avro_schema *avro) {
     return cv_integer(avro_is_entry_list(avro) ? CV_MAP : types[avro->kind], 0);
 }
 
+struct avro_time avro_time_of(const cv_avro_schema *avro) {
+    cv_str word = avro_attribute(avro->json, "logicalType");
+    bool local = cv_str_starts_with(word, "local-timestamp-");
+    struct avro_time time = {avro_mark(avro).logical, 1};
+    if (avro->kind == AVRO_LONG && (local || cv_str_starts_with(word, "timestamp-")))
+        time.logical = CV_TIMESTAMP;
+    else if (avro->kind == AVRO_LONG && cv_str_is(word, "time-micros"))
+        time.logical = CV_TIME;
+    if (time.logical < CV_DATE)
+        return (struct avro_time){CV_PLAIN, 1};
+    time.per_ms = cv_str_ends_with(word, "-micros")  ? 1000
+                  : cv_str_ends_with(word, "-nanos") ? 1000000
+                                                     : 1;
+    return time;
+}
+
 bool avro_is_entry_list(const cv_avro_schema *avro) {
     const cv_avro_schema *entry = avro->items;
     return avro->kind == AVRO_ARRAY && entry->kind == AVRO_RECORD && entry->count == 2 &&

@@ -1,5 +1,6 @@
 /* match.c - pairs a Connect schema with the Avro schema that its values are written as. */
 #include "encoder.h"
+#include <culvert/cast.h>
 
 struct matcher {
     cv_arena *arena;
@@ -36,6 +37,12 @@ static enum fit number_fit(const cv_schema *schema, enum avro_kind kind) {
     return natural == AVRO_LONG && kind == AVRO_INT ? LAST_RESORT : UNFIT;
 }
 
+/* A count of days, written as one of milliseconds, would be a moment in 1970. */
+static bool is_another_time(const cv_schema *schema, const cv_avro_schema *avro) {
+    cv_logical logical = avro_time_of(avro).logical;
+    return schema->logical != CV_PLAIN && logical != CV_PLAIN && logical != schema->logical;
+}
+
 static enum fit kind_fit(const struct matcher *matcher, const cv_schema *schema,
                          const cv_avro_schema *avro) {
     enum avro_kind kind = avro->kind;
@@ -60,7 +67,7 @@ static enum fit kind_fit(const struct matcher *matcher, const cv_schema *schema,
     case CV_STRUCT:
         return kind == AVRO_RECORD ? NATURAL : UNFIT;
     default:
-        return number_fit(schema, kind);
+        return is_another_time(schema, avro) ? UNFIT : number_fit(schema, kind);
     }
 }
 
@@ -193,11 +200,8 @@ static void match_entries(struct matcher *matcher, struct put *plan) {
 
 /* Connect counts milliseconds, where the Avro type may count something finer. */
 static void match_long(struct put *plan) {
-    cv_str unit = avro_attribute(plan->avro->json, "logicalType");
     bool timed = plan->schema->logical == CV_TIME || plan->schema->logical == CV_TIMESTAMP;
-    plan->factor = cv_str_ends_with(unit, "-micros")  ? 1000
-                   : cv_str_ends_with(unit, "-nanos") ? 1000000
-                                                      : 1;
+    plan->factor = avro_time_of(plan->avro).per_ms;
     plan->op = timed && plan->factor > 1 ? PUT_SCALED : PUT_LONG;
 }
 
@@ -215,6 +219,12 @@ static void match_type(struct matcher *matcher, struct put *plan) {
         [AVRO_MAP] = PUT_MAP};
     const cv_schema *schema = plan->schema;
     enum avro_kind kind = plan->avro->kind;
+    if (is_another_time(schema, plan->avro)) {
+        SET_FAULT(matcher, plan, "it is %s, but the Avro schema has %s there",
+                  cv_describe_type(schema->type, schema->logical),
+                  cv_describe_type(CV_INT64, avro_time_of(plan->avro).logical));
+        return;
+    }
     if (kind_fit(matcher, schema, plan->avro) == UNFIT) {
         SET_FAULT(matcher, plan, "%s%s cannot be written as Avro's %s%.*s",
                   kind == AVRO_ENUM ? "a plain " : "", cv_type_name(schema->type),

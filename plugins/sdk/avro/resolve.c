@@ -172,6 +172,13 @@ static bool can_read(const struct resolver *resolver, const cv_avro_schema *writ
            (!resolver->checking || !avro_is_named(writer) || names_match(writer, reader));
 }
 
+/* Avro's rules allow it, and keep the number, which then means another time. */
+static bool changes_time(const cv_avro_schema *writer, const cv_avro_schema *reader) {
+    struct avro_time from = avro_time_of(writer), to = avro_time_of(reader);
+    return from.logical != CV_PLAIN && to.logical != CV_PLAIN &&
+           (from.logical != to.logical || from.per_ms != to.per_ms);
+}
+
 static void plan_type(struct resolver *resolver, const cv_avro_schema *writer,
                       const cv_avro_schema *reader, cv_str field, cv_avro_decoder *plan) {
     static const enum get_op ops[AVRO_UNION] = {
@@ -222,6 +229,10 @@ static const cv_avro_decoder *resolve(struct resolver *resolver, const cv_avro_s
                                   cv_container(CV_STRUCT, NULL, reader->count - (null >= 0)),
                                   .at = branch - (null >= 0 && null < branch)};
         plan->items = resolve(resolver, writer, reader->members[branch].type, field);
+    } else if (!resolver->checking && changes_time(writer, reader)) {
+        set_fault(resolver, plan, field,
+                  cv_cstr("the data's logicalType counts time in another way than the latest "
+                          "schema's"));
     } else if (can_read(resolver, writer, reader)) {
         plan_type(resolver, writer, reader, field, plan);
     } else {

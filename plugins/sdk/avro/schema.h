@@ -90,6 +90,12 @@ cv_status avro_too_deep(cv_error *err);
 
 /* A value with nothing in it but the type, logical type and scale that `avro`'s values get. */
 cv_value avro_mark(const cv_avro_schema *avro);
+/* The kind of time that a type counts, if any. Unlike the mark, it covers the finer units too. */
+struct avro_time {
+    cv_logical logical;
+    int64_t per_ms;
+};
+struct avro_time avro_time_of(const cv_avro_schema *avro);
 /* Whether this is an array that stands for a map. */
 bool avro_is_entry_list(const cv_avro_schema *avro);
 /* For a union that is one type to Connect, optional or not, that type; otherwise NULL. */
