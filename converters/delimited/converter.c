@@ -73,10 +73,14 @@ static cv_status converter_decode(void *state, cv_task *task, cv_arena *arena, c
     struct delimited *self = state;
     cv_cache_trim(self->schemas);
     for (size_t i = 0; i < count; i++) {
-        bool no_data = false;
-        if (delimited_decode(self, slots[i].datum, arena, &no_data, err) != CV_OK)
+        enum line line = LINE_DATA;
+        cv_status status = delimited_decode(self, slots[i].datum, arena, &line, err);
+        if (line == LINE_OTHER_ORDER)
+            cv_record_refuse(slots[i].record, err, false);
+        else if (status != CV_OK)
             cv_record_fail(slots[i].record, err);
-        else if (no_data && cv_task_part(task) == CV_VALUE) /* As a null, it would delete a key. */
+        else if (line == LINE_NO_DATA &&
+                 cv_task_part(task) == CV_VALUE) /* As a null, it would delete a key. */
             cv_record_drop(slots[i].record);
     }
     return CV_OK;

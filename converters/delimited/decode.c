@@ -67,13 +67,13 @@ static bool is_header(cv_list names, cv_value row) {
     return row.size == names.count;
 }
 
-/* Whether every cell is a configured name, in whatever order. Data fails at its first cell. */
-static bool has_only_names(const struct delimited *self, cv_value row) {
-    for (size_t i = 0; i < row.size; i++) {
+/* Whether the row has every configured name, in whatever order. Data fails at the first name. */
+static bool has_every_name(cv_list names, cv_value row) {
+    for (size_t i = 0; i < names.count; i++) {
         size_t at = 0;
-        while (at < self->columns.count && !is_name(row.as.items[i], self->columns.items[at]))
+        while (at < row.size && !is_name(row.as.items[at], names.items[i]))
             at++;
-        if (at == self->columns.count)
+        if (at == row.size)
             return false;
     }
     return true;
@@ -146,8 +146,8 @@ static cv_status check_width(const struct delimited *self, const cv_schema *sche
     return CV_ERR_DATA;
 }
 
-cv_status delimited_decode(struct delimited *self, cv_datum *datum, cv_arena *arena, bool *no_data,
-                           cv_error *err) {
+cv_status delimited_decode(struct delimited *self, cv_datum *datum, cv_arena *arena,
+                           enum line *line, cv_error *err) {
     cv_str rest = datum->bytes;
     const cv_schema *schema = self->schema;
     datum->schema = NULL;
@@ -161,9 +161,10 @@ cv_status delimited_decode(struct delimited *self, cv_datum *datum, cv_arena *ar
     if (cv_str_starts_with(rest, "\xEF\xBB\xBF"))
         rest = cv_str_of(rest.data + 3, rest.size - 3);
     /* With one column, or spaces between them, a blank line is a row of nulls. */
-    *no_data = self->columns.count > 1 && self->dialect.delimiter.data[0] != ' ' && is_blank(rest);
-    if (*no_data)
+    if (self->columns.count > 1 && self->dialect.delimiter.data[0] != ' ' && is_blank(rest)) {
+        *line = LINE_NO_DATA;
         return CV_OK;
+    }
 
     cv_value row;
     if (self->header == HEADER_EACH && read_header(self, &rest, arena, &schema, err) != CV_OK)
@@ -178,9 +179,9 @@ cv_status delimited_decode(struct delimited *self, cv_datum *datum, cv_arena *ar
     }
     if (check_width(self, schema, row, datum->bytes, err) != CV_OK)
         return err->status;
-    if (self->header == HEADER_SKIP && has_only_names(self, row)) {
-        *no_data = is_header(self->columns, row);
-        return *no_data ? check_padding(self, row, err) : refuse_header(self, err);
+    if (self->header == HEADER_SKIP && has_every_name(self->columns, row)) {
+        *line = is_header(self->columns, row) ? LINE_NO_DATA : LINE_OTHER_ORDER;
+        return *line == LINE_NO_DATA ? check_padding(self, row, err) : refuse_header(self, err);
     }
 
     cv_value *items = cv_values_new(arena, row.size);

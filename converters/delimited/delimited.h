@@ -29,8 +29,14 @@ struct delimited {
 /* A reference to a struct of optional strings, or NULL with an error. */
 const cv_schema *delimited_schema(const cv_str *names, size_t count, cv_error *err);
 
-/* Sets `no_data` for a blank line or a header row, and leaves the datum null. */
-cv_status delimited_decode(struct delimited *, cv_datum *datum, cv_arena *arena, bool *no_data,
+enum line {
+    LINE_DATA,
+    LINE_NO_DATA,     /* A blank line or a header row, which leaves the datum null. */
+    LINE_OTHER_ORDER, /* A header row after which every row would be misread. It is an error. */
+};
+
+/* Sets `line` for a message that is not plain data. */
+cv_status delimited_decode(struct delimited *, cv_datum *datum, cv_arena *arena, enum line *line,
                            cv_error *err);
 cv_status delimited_encode(struct delimited *, cv_datum *datum, cv_arena *arena, cv_error *err);
 

@@ -142,6 +142,16 @@ def test_a_misfit_fetches_the_latest_version_unless_one_is_set(flow, registry):
     assert flow.send('{"a":1}', '{"a":1,"b":2}') == [{"a": 1}, Rejected("transforms.t0")]
 
 
+def test_a_row_of_another_width_fetches_the_latest_version(flow, registry):
+    rows = {"schema.subject": flow.topic, "text.format": "delimited", "header": "skip"}
+    registry.register(flow.topic, record("a", "b"))
+    assert flow.open(flow.address | rows).send("1,2") == [{"a": 1, "b": 2}]
+    registry.register(flow.topic, record("a", "b", "c"))
+    old, header, new, bad = flow.send("1,2", "a,b,c", "1,2,3", "1,2,3,4")
+    assert (old, header, new) == ({"a": 1, "b": 2}, None, {"a": 1, "b": 2, "c": 3})
+    assert "4, not 3" in bad.message
+
+
 def test_a_subject_that_cannot_serve_fails_the_task(flow, registry):
     with pytest.raises(Failed, match=f'CONFIG.*schema.subject "{flow.subject}"'):
         flow.open(flow.own_subject).send("{}")

@@ -193,3 +193,21 @@ def test_a_sink_commits_past_dropped_lines(broker, topic, new_worker, tmp_path):
     new_worker({"offset.flush.interval.ms": 100}).start(sink)
     wait_equal(lambda: broker.committed(f"connect-{sink['name']}"), {(topic, 0): 3})
     assert read_lines(tmp_path / "out") == ["Struct{id=1,name=Ann}"]
+
+
+@pytest.mark.parametrize("prefix", ["value.converter", "transforms.t"])
+def test_a_header_in_another_order_is_never_tolerated(broker, topic, new_worker, tmp_path, prefix):
+    broker.produce(topic, [b"name,name", b"name,id", b"Ann,1"])
+    reader = {"value.converter": DELIMITED}
+    if prefix == "transforms.t":
+        reader = {
+            "transforms": "t",
+            "transforms.t.type": "culvert.transforms.ApplySchema",
+            "transforms.t.text.format": "delimited",
+            "transforms.t.schema.infer": "true",
+        }
+    rows = {f"{prefix}.columns": "id,name", f"{prefix}.header": "skip", "errors.tolerance": "all"}
+    sink = file_sink(tmp_path / "out", topic, reader | rows)
+    assert f"{prefix}.columns" in new_worker().start(sink).wait_failed(sink["name"])
+    wait_equal(lambda: broker.committed(f"connect-{sink['name']}"), {(topic, 0): 1})
+    assert len(read_lines(tmp_path / "out")) == 1

@@ -102,7 +102,7 @@ CV_API void cv_record_drop(cv_record *record);
 CV_API void cv_record_reject(cv_record *record, const char *format, ...) CV_PRINTF(2, 3);
 /* The same, with the message and the hint of `err`. */
 CV_API void cv_record_fail(cv_record *record, const cv_error *err);
-/* The same, for a sink with a setting of its own that decides in place of errors.tolerance. The
+/* The same, for a plugin that decides in place of errors.tolerance, as by a setting. The
  * record goes to the dead letter queue, if there is one. Unless `skip`, the task then fails, and
  * neither this record nor a later one is committed. */
 CV_API void cv_record_refuse(cv_record *record, const cv_error *err, bool skip);

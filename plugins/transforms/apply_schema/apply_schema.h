@@ -51,8 +51,10 @@ struct stream {
 /* A key or a value as plain data: maps stand for structs. */
 struct input {
     cv_value value;
-    bool cells;   /* It is a row of text, which says nothing of types. */
-    bool no_data; /* A blank line, or a header row. */
+    bool cells;       /* It is a row of text, which says nothing of types. */
+    bool no_data;     /* A blank line, or a header row. */
+    bool other_order; /* A header row after which every row would be misread. */
+    bool unnamed; /* A row that could not be read for being wider or narrower than the schema. */
 };
 
 cv_status apply_schema_batch(void *state, cv_task *task, cv_batch *batch, cv_error *err);

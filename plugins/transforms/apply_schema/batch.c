@@ -126,6 +126,8 @@ static cv_status read_items(struct work *work, cv_error *err) {
         if (input_read(self, datum, self->infer ? self->given : stream->schema, &item->input,
                        err) != CV_OK) {
             keep_fault(self, item, err);
+            item->misfit = item->input.unnamed && !self->infer;
+            item->stream = item->misfit ? stream : NULL;
         } else if (!item->input.no_data && item->input.value.type != CV_NULL) {
             item->stream = stream;
             item->misfit = !try_fit(self, item, stream->schema);
@@ -178,6 +180,18 @@ static const cv_schema *infer(struct work *work, const struct stream *stream) {
     return widen(self, stream, work->items, work->count);
 }
 
+/* A row takes its columns' names from the schema, so a new version may make sense of it. */
+static bool read_again(struct work *work, struct item *item) {
+    struct apply_schema *self = work->self;
+    const cv_record *record = cv_batch_at(work->batch, (size_t)(item - work->items));
+    cv_error err;
+    item->fault = NULL;
+    if (input_read(self, step_datum(&self->step, record), item->stream->schema, &item->input,
+                   &err) != CV_OK)
+        keep_fault(self, item, &err);
+    return !item->fault && !item->input.no_data;
+}
+
 /* Gives a stream's misfits a second chance. The whole batch then moves to the new schema. */
 static cv_status review(struct work *work, struct stream *stream, cv_error *err) {
     struct apply_schema *self = work->self;
@@ -189,6 +203,8 @@ static cv_status review(struct work *work, struct stream *stream, cv_error *err)
         if (item->stream != stream)
             continue;
         item->reviewed = true;
+        if (item->input.unnamed && !read_again(work, item))
+            continue;
         if (!item->hopeless && item->result.schema != stream->schema)
             try_fit(self, item, stream->schema);
     }
@@ -198,7 +214,10 @@ static cv_status review(struct work *work, struct stream *stream, cv_error *err)
 static void commit(struct apply_schema *self, cv_record *record, struct item *item) {
     if (item->fault) {
         step_explain(&self->step, cv_cstr(NULL), self->source, item->fault);
-        cv_record_fail(record, item->fault);
+        if (item->input.other_order)
+            cv_record_refuse(record, item->fault, false);
+        else
+            cv_record_fail(record, item->fault);
     } else if (item->input.no_data && !self->step.key) { /* As a null, it would delete a key. */
         cv_record_drop(record);
     } else {

@@ -37,7 +37,7 @@ static bool spells(cv_value cell, cv_value name) {
            strncasecmp(text.data, name.as.data, name.size) == 0;
 }
 
-/* Finds a header row: one whose cells are all names of columns. Data fails at its first cell. */
+/* Finds a header row: one that has every column's name. Data fails at the first name. */
 static cv_status check_header(const struct apply_schema *self, struct input *input, cv_error *err) {
     const cv_value *pairs = input->value.as.items;
     size_t count = input->value.size;
@@ -46,13 +46,14 @@ static cv_status check_header(const struct apply_schema *self, struct input *inp
         return CV_OK;
     for (size_t i = 0; i < count; i++) {
         size_t at = 0;
-        while (at < count && !spells(pairs[2 * i + 1], pairs[2 * at]))
+        while (at < count && !spells(pairs[2 * at + 1], pairs[2 * i]))
             at++;
         if (at == count)
             return CV_OK;
         in_order &= at == i;
-        padded |= pairs[2 * i + 1].size != pairs[2 * at].size;
+        padded |= pairs[2 * at + 1].size != pairs[2 * i].size;
     }
+    input->other_order = !in_order;
     /* The rows will have such spaces too, and they may or may not be data. */
     if (padded && !cv_config_get(cv_task_config(self->step.task), "trim")) {
         cv_fail(err, CV_ERR_DATA, "it is a header row with spaces around its names");
@@ -79,6 +80,7 @@ static cv_status name_cells(struct apply_schema *self, const cv_schema *target, 
     if (count == 0)
         count = target->field_count;
     if (row.size != count) {
+        input->unnamed = self->columns.count == 0;
         cv_fail(err, CV_ERR_DATA, "the number of cells in the row is %u, not %zu", row.size, count);
         return cv_hint(
             err,

@@ -128,6 +128,7 @@ CV_TEST(text_is_read_as_json_or_as_a_row, t) {
         {CSV "header=skip\n", "\xEF\xBB\xBFID,Name,Age", "dropped"},
         {CSV "header=skip\n", "id, name, age", "!t.trim=true"},
         {CSV "header=skip\n", "id,age,name", "!in another order"},
+        {CSV "header=skip\n", "id,id,age", "!field 'id': the text is not a number"},
         {CSV "delimiter=tab\ncolumns=age,id\nnull.text=NULL\ntrim=true\n", " NULL\t5",
          "{'id':5,'name':null,'age':null}"},
     };
