@@ -209,8 +209,9 @@ json_t *config_state_apply(struct config_state *state, const char *key, json_t *
         {KEY_LOGGER, apply_logger},       {KEY_SESSION, apply_session_key},
     };
     state->position = position;
-    for (size_t i = 0; i < CV_COUNT(kinds) && cv_str_is_utf8(cv_cstr(key)); i++)
-        if (cv_str_starts_with(cv_cstr(key), kinds[i].prefix))
+    cv_str text = cv_str_of(key, strlen(key));
+    for (size_t i = 0; i < CV_COUNT(kinds) && cv_str_is_utf8(text); i++)
+        if (cv_str_starts_with(text, kinds[i].prefix))
             return kinds[i].apply(state,
                                   (struct record){key + strlen(kinds[i].prefix), value, trusted});
     return NULL;
