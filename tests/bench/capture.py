@@ -111,7 +111,7 @@ def measure(rows, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-n", "--records", type=int, default=500_000, help="default: %(default)s")
+    parser.add_argument("-n", "--records", type=int, default=400_000, help="default: %(default)s")
     parser.add_argument("-r", "--rounds", type=int, default=3, help="default: %(default)s")
     options = parser.parse_args()
     runs, rows = measure(options.records, options.rounds), []

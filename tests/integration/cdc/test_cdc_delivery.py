@@ -33,17 +33,16 @@ def wait_progress(worker, capture):
 def test_a_row_deleted_after_a_killed_snapshot_sent_it_does_not_stay(
     db, broker, new_worker, stored
 ):
-    capture = Capture(db, broker, GATED, rows=2000)
-    worker = new_worker({"offset.flush.interval.ms": 50 if stored else 600_000})
+    capture, worker = Capture(db, broker, GATED, rows=2000), new_worker()
     with db.connect() as gate:
         gate.execute(GATE)
         worker.start(capture.config)
         assert capture.changes(100)[:2] == ["r1", "r2"]
-        if stored:
-            wait_offset(worker, capture.name, lambda o: not o["snapshot_completed"], "an offset")
+        wait_offset(worker, capture.name, lambda o: not o["snapshot_completed"], "an offset")
         worker.kill()
+    if not stored:
+        (worker.folder / "offsets").unlink()
     db.sql("DELETE FROM t WHERE id = 1; UPDATE t SET id = 5000 WHERE id = 2")
-    worker.settings["offset.flush.interval.ms"] = 50
     with churn(db):
         wait_progress(worker.start(capture.config), capture)
     capture.check_replay(worker)
