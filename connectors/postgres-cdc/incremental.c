@@ -41,24 +41,27 @@ bool incremental_is_due(const struct incremental *self) {
     return !self->chunk && agenda_first(&self->agenda) && !self->agenda.is_paused;
 }
 
-static cv_status find_table(struct incremental *self, cv_error *err) {
+/* Sets `table`; false on failure. */
+static bool find_table(struct incremental *self, cv_error *err) {
     struct capture *capture = self->events->capture;
     if (self->table && self->turn == self->agenda.turn)
-        return CV_OK;
+        return true;
     incremental_reset(self);
     self->turn = self->agenda.turn;
     self->rows = capture->settings->chunk_rows;
     struct listings tables;
     if (catalog_list(capture, self->arena = cv_arena_new(), &tables, err) != CV_OK)
-        return err->status;
+        return false;
     for (size_t i = 0; i < tables.count; i++)
         if (cv_str_equal(tables.items[i].title, agenda_first(&self->agenda)->title))
             self->table = &tables.items[i];
-    if (!self->table)
-        return cv_fail(err, CV_ERR_CONFIG, "it is gone, or no longer captured");
+    if (!self->table) {
+        cv_fail(err, CV_ERR_CONFIG, "it is gone, or no longer captured");
+        return false;
+    }
     cv_log(capture->task, CV_LOG_INFO, "The incremental snapshot of table %s %s",
            self->table->title.data, self->agenda.after.size ? "goes on" : "begins");
-    return CV_OK;
+    return true;
 }
 
 /* A column's place in the order, from 1; 0 for none. */
@@ -221,7 +224,7 @@ static cv_status read_chunk(struct incremental *self, cv_error *err) {
 cv_status incremental_read(struct incremental *self, cv_error *err) {
     if (!incremental_is_due(self))
         return CV_OK;
-    if (find_table(self, err) == CV_OK && read_chunk(self, err) == CV_OK)
+    if (find_table(self, err) && read_chunk(self, err) == CV_OK)
         return CV_OK;
     if (err->status == CV_ERR_RETRY)
         return err->status;

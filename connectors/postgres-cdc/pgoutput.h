@@ -9,6 +9,7 @@
 #define EPOCH_SHIFT_US INT64_C(946684800000000)
 
 enum message_kind {
+    MESSAGE_NONE = 0,
     MESSAGE_KEEPALIVE = 'k',
     MESSAGE_BEGIN = 'B',
     MESSAGE_COMMIT = 'C',

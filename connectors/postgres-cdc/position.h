@@ -12,7 +12,7 @@
 
 /* A message of a transaction. Rows of one COPY share a position, so they are counted. */
 struct mark {
-    enum message_kind kind; /* 0 for none. */
+    enum message_kind kind;
     uint32_t xid;
     uint64_t lsn;
     int64_t count; /* Changes at `lsn`, this one included. */

@@ -74,7 +74,7 @@ cv_status slot_check(struct capture *capture, const struct slot *slot, cv_error 
                             "offset.mismatch.strategy=trust_slot. " START_AFRESH);
     capture_warn(capture, "Carrying on, as offset.mismatch.strategy says: %s.", err->message);
     position->resume = slot->confirmed;
-    position->sent.kind = 0;
+    position->sent.kind = MESSAGE_NONE;
     return CV_OK;
 }
 

@@ -105,7 +105,8 @@ static cv_status await_commit(struct stream *self, cv_arena *arena, cv_error *er
     }
 }
 
-static cv_status compile(struct stream *self, struct relation *relation, cv_error *err) {
+/* Sets the relation's table, and returns it; NULL on failure. */
+static struct table *compile(struct stream *self, struct relation *relation, cv_error *err) {
     cv_arena *arena = cv_arena_new();
     struct message message;
     struct shape shape;
@@ -117,10 +118,9 @@ static cv_status compile(struct stream *self, struct relation *relation, cv_erro
         relation->table = table_new(self->capture, arena, &shape, err);
     wire_hold(self->wire);
     relation->compiled_in = self->mark.xid;
-    if (relation->table)
-        return CV_OK;
-    cv_arena_free(arena);
-    return err->status;
+    if (!relation->table)
+        cv_arena_free(arena);
+    return relation->table;
 }
 
 /* Leaves `*table` NULL for one that is not captured. The server does not say when an enum grows. */
@@ -130,15 +130,14 @@ static cv_status find_table(struct stream *self, const struct message *message, 
     *table = NULL;
     if (!relation || !relation->is_captured)
         return relation ? CV_OK : malformed(message, "a change to an unknown table", err);
-    if (!relation->table && compile(self, relation, err) != CV_OK)
+    if (!relation->table && !compile(self, relation, err))
         return err->status;
     size_t count = relation->table->count;
     if ((message->old.cells && message->old.count != count) ||
         (message->new.cells && message->new.count != count))
         return malformed(message, "a row that does not fit its table", err);
     if (relation->table->has_enums && relation->compiled_in != self->mark.xid &&
-        !table_knows_labels(relation->table, &message->new) &&
-        compile(self, relation, err) != CV_OK)
+        !table_knows_labels(relation->table, &message->new) && !compile(self, relation, err))
         return err->status;
     *table = relation->table;
     return CV_OK;
@@ -214,7 +213,7 @@ static cv_status rest_at(struct stream *self, uint64_t lsn, cv_error *err) {
         position->phase = PHASE_STREAMING;
     }
     if (lsn >= self->opened_at) /* The offset's transaction will not come again. */
-        position->sent.kind = 0;
+        position->sent.kind = MESSAGE_NONE;
     return incremental_at_rest(self->incremental, err);
 }
 
@@ -222,7 +221,7 @@ static cv_status on_commit(struct stream *self, const struct message *message, c
     struct position *position = &self->capture->position;
     self->events->source.lsn = position->last_commit = message->lsn;
     events_commit(self->events);
-    self->mark.kind = position->sent.kind = 0;
+    self->mark.kind = position->sent.kind = MESSAGE_NONE;
     return rest_at(self, message->lsn, err);
 }
 

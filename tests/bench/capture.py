@@ -9,8 +9,9 @@ import time
 from contextlib import closing
 from statistics import median
 
-from cdc import PLAIN_JSON, Database, debezium_path
 from confluent_kafka import TopicPartition
+
+from cdc import PLAIN_JSON, Database, debezium_path
 from harness.postgres import Postgres
 from meter import Topic, cpu_seconds, memory_mb
 from report import markdown_table

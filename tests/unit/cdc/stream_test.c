@@ -31,7 +31,9 @@ static void put_tuple(cv_buffer *out, char mark, struct tuple tuple) {
     put(out, tuple.count, 2);
     for (const struct cell *cell = tuple.cells; cell < tuple.cells + tuple.count; cell++) {
         put(out, cell->text.data ? 't' : cell->unchanged ? 'u' : 'n', 1);
-        put(out, cell->text.size, cell->text.data ? 4 : 0);
+        if (!cell->text.data)
+            continue;
+        put(out, cell->text.size, 4);
         cv_buffer_add(out, cell->text);
     }
 }
