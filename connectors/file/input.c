@@ -21,6 +21,7 @@ enum {
 void input_start(struct input *self, const char *path, int64_t delivered, cv_str stored) {
     self->path = path;
     self->fd = path ? -1 : STDIN_FILENO;
+    self->between = -1;
     self->delivered = delivered;
     self->stored = stored;
     self->lines.limit = MAX_LINE_BYTES;
@@ -83,6 +84,9 @@ static cv_status open_file(struct input *self, cv_task *task, cv_error *err) {
     /* While the path is missing, the folder has been searched already. */
     if (self->stored.data && !self->warned_missing)
         self->fd = identity_find_renamed(task, self->stored, self->delivered, self->path);
+    else if (self->between >= 0)
+        self->fd = self->between;
+    self->between = -1;
     if (self->fd < 0 && open_path(self, task, err) != CV_OK)
         return err->status;
     struct stat info;
@@ -167,14 +171,44 @@ static bool move_to_copy(struct input *self, cv_task *task) {
     return found;
 }
 
+/* Whether the two open files start with the same bytes, as a file and a copy of it do. */
+static bool start_alike(int one, int other) {
+    char head[4096], other_head[sizeof head];
+    ssize_t size = pread(one, head, sizeof head, 0);
+    size = size > 0 ? pread(other, other_head, (size_t)size, 0) : 0;
+    return size > 0 && memcmp(head, other_head, (size_t)size) == 0;
+}
+
+/* The path may have been rotated more than once since the open file had it. Opens the file that
+ * came next, unless that is the one at the path. */
+static int open_between(const struct input *self, cv_task *task) {
+    struct stat since, info;
+    if (fstat(self->fd, &since) != 0)
+        return -1;
+    int fd = -1, current = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    for (char *name; fd < 0 && (name = rotated_next(self->path, &since, &info)); since = info) {
+        cv_error refusal;
+        if (cv_task_check_path(task, name, &refusal) == CV_OK)
+            fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0 && (start_alike(fd, self->fd) || (current >= 0 && start_alike(fd, current)))) {
+            close(fd);
+            fd = -1;
+        }
+        free(name);
+    }
+    if (current >= 0)
+        close(current);
+    return fd;
+}
+
 static void warn_if_passed_over(const struct input *self, cv_task *task) {
     struct stat finished, newest;
     char *name = rotated_newest(self->path, &newest);
     if (name && fstat(self->fd, &finished) == 0 && written_later(&newest, &finished))
         cv_log(
             task, CV_LOG_WARN,
-            "\"%s\" seems to have been rotated more than once since it was read. The files in between, up to \"%s\", are not delivered.",
-            self->path, name);
+            "\"%s\" is newer than the file that was just finished, but is not read: it is a copy, or has more than a number added to the name.",
+            name);
     free(name);
 }
 
@@ -202,8 +236,10 @@ static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_er
     } else if (self->replaced_at == 0) {
         self->replaced_at = now;
     } else if (now - self->replaced_at >= ROTATION_GRACE_MS) {
-        cv_log(task, CV_LOG_INFO, "\"%s\" was rotated: reading the new file.", self->path);
-        warn_if_passed_over(self, task);
+        cv_log(task, CV_LOG_INFO, "\"%s\" was rotated: reading the next file.", self->path);
+        self->between = open_between(self, task);
+        if (self->between < 0)
+            warn_if_passed_over(self, task);
         self->state = INPUT_ENDED;
     }
     return CV_OK;
@@ -246,5 +282,7 @@ bool input_is_abandoned(const struct input *self) {
 void input_close(struct input *self) {
     if (self->path && self->fd >= 0)
         close(self->fd);
+    if (self->path && self->between >= 0)
+        close(self->between);
     cv_buffer_free(&self->lines.buffer);
 }

@@ -15,6 +15,7 @@ enum input_state {
 struct input {
     const char *path; /* NULL for standard input. */
     int fd;           /* -1 while there is no file. */
+    int between;      /* A rotated file that comes after `fd` and before the path; or -1. */
     bool regular;
     bool warned_missing;
     enum input_state state;

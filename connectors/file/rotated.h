@@ -8,6 +8,9 @@
 /* The path of the last written file whose name is that of `path` and more, such as app.log.1 for
  * app.log; or NULL. Free it. Empty files do not count. */
 char *rotated_newest(const char *path, struct stat *info);
+/* Likewise the first that was written after `since`, of those with only a number or a date added,
+ * such as app.log.1 or app.log-20240131. */
+char *rotated_next(const char *path, const struct stat *since, struct stat *info);
 bool written_later(const struct stat *one, const struct stat *other);
 
 #endif

@@ -3,6 +3,7 @@
 #include "connectors/mirror/mirror.h"
 #include "connectors/mirror/names.h"
 #include "connectors/mirror/sync_writer.h"
+#include "connectors/mirror/topic_ids.h"
 
 struct copier {
     struct settings settings;
@@ -11,7 +12,8 @@ struct copier {
 };
 
 /* `name` is such as "orders-0". */
-static cv_status add_partition(struct copier *self, cv_str name, cv_arena *arena, cv_error *err) {
+static cv_status read_feed(const struct settings *settings, cv_str name, cv_arena *arena,
+                           cv_feed *feed, cv_error *err) {
     const char *hyphen = memrchr(name.data, '-', name.size);
     size_t size = hyphen ? (size_t)(hyphen - name.data) : 0;
     int64_t number;
@@ -20,15 +22,34 @@ static cv_status add_partition(struct copier *self, cv_str name, cv_arena *arena
         return cv_fail(err, CV_ERR_CONFIG, "\"%.*s\" in " ASSIGNED_PARTITIONS " is not a partition",
                        CV_STR_ARG(name));
     cv_str topic = cv_str_copy(arena, cv_str_of(name.data, size));
-    cv_str texts[] = {cv_cstr("topic"), topic, cv_cstr("cluster"), self->settings.source_alias};
-    cv_feed feed = {.topic = topic,
-                    .partition = (int32_t)number,
-                    .name = source_partition(texts, (int32_t)number, arena),
-                    .to_topic = name_of_copy(&self->settings, topic, arena),
-                    .to_partition = (int32_t)number};
-    if (self->syncs)
-        sync_writer_add(self->syncs, topic, feed.partition);
-    return cv_reader_add(self->reader, &feed, err);
+    cv_str texts[] = {cv_cstr("topic"), topic, cv_cstr("cluster"), settings->source_alias};
+    *feed = (cv_feed){.topic = topic,
+                      .partition = (int32_t)number,
+                      .name = source_partition(texts, (int32_t)number, arena),
+                      .to_topic = name_of_copy(settings, topic, arena),
+                      .to_partition = (int32_t)number};
+    return CV_OK;
+}
+
+static cv_status add_feeds(struct copier *self, cv_task *task, cv_error *err) {
+    cv_arena *arena = cv_task_arena(task);
+    cv_str rest = cv_cstr(cv_config_get(cv_task_config(task), ASSIGNED_PARTITIONS)), name;
+    size_t count = 1;
+    for (size_t i = 0; i < rest.size; i++)
+        count += rest.data[i] == ',';
+    cv_feed *feeds = cv_arena_zero(arena, count, sizeof *feeds);
+    for (count = 0; cv_str_split(&rest, ',', &name); count++)
+        if (read_feed(&self->settings, cv_str_trim(name), arena, &feeds[count], err) != CV_OK)
+            return err->status;
+    if (find_topic_ids(task, &self->settings, feeds, count, err) != CV_OK)
+        return err->status;
+    for (const cv_feed *feed = feeds; feed < feeds + count; feed++) {
+        if (self->syncs)
+            sync_writer_add(self->syncs, feed->topic, feed->partition);
+        if (cv_reader_add(self->reader, feed, err) != CV_OK)
+            return err->status;
+    }
+    return CV_OK;
 }
 
 static cv_status copier_start(void *state, cv_task *task, cv_error *err) {
@@ -38,11 +59,7 @@ static cv_status copier_start(void *state, cv_task *task, cv_error *err) {
         return err->status;
     if (self->settings.emit_syncs && !(self->syncs = sync_writer_open(task, &self->settings, err)))
         return err->status;
-    cv_str rest = cv_cstr(cv_config_get(cv_task_config(task), ASSIGNED_PARTITIONS)), name;
-    while (cv_str_split(&rest, ',', &name))
-        if (add_partition(self, cv_str_trim(name), cv_task_arena(task), err) != CV_OK)
-            return err->status;
-    return CV_OK;
+    return add_feeds(self, task, err);
 }
 
 static cv_status copier_begin_run(void *state, cv_task *task, bool once, cv_error *err) {

@@ -147,15 +147,21 @@ def test_unread_lines_are_taken_from_a_copy_made_before_truncation(
     assert broker.values(topic, len(want)) == want
 
 
-def test_a_file_that_two_rotations_pass_over_is_named(follow, worker, broker, topic, path):
+def test_files_that_were_rotated_in_between_are_read(follow, worker, broker, topic, path):
     name = follow(b"first\n")
     broker.consume(topic, 1)
+    # By age. Not to be read: an older file, copies of the first and the last, and an archive.
+    beside = {".9": "old", ".3": None, ".7": "first", ".2": "second", "-20240131": "third"}
+    beside |= {".8": "last", ".1.gz": "packed"}
     with paused(worker, name):
-        os.utime(path.rename(f"{path}.2"), (0, 0))
-        Path(f"{path}.1").write_text("second\n")
-        path.write_text("third\n")
-    worker.wait_log(f'up to "{path}.1", are not delivered')
-    assert broker.values(topic, 2) == [b"first", b"third"]
+        path.rename(f"{path}.3")
+        for time, (suffix, line) in enumerate(beside.items()):
+            if line:
+                Path(f"{path}{suffix}").write_text(line + "\n")
+            os.utime(f"{path}{suffix}", (time, time))
+        path.write_text("last\n")
+    assert broker.values(topic, 4) == [b"first", b"second", b"third", b"last"]
+    assert f'"{path}.1.gz" is newer than the file that was just finished' in worker.log
 
 
 def test_rotation_while_the_worker_is_down(new_worker, broker, topic, path):

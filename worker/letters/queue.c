@@ -33,8 +33,9 @@ int64_t letter_context_number(const struct dead_letter *letter, const char *name
  * been through another connector's queue. */
 static void take_context(struct dead_letter *letter) {
     cv_record *record = letter->record;
-    for (uint32_t i = record->header_count;
-         i-- > 0 && cv_str_starts_with(record->headers[i].name, CONTEXT_PREFIX);) {
+    for (uint32_t i = record->header_count; i-- > 0;) {
+        if (!cv_str_starts_with(record->headers[i].name, CONTEXT_PREFIX))
+            break;
         if (cv_str_is(record->headers[i].name, CONTEXT_PREFIX "topic")) {
             letter->context = &record->headers[i];
             letter->context_count = record->header_count - i;

@@ -124,7 +124,7 @@ static json_t *apply_target(struct config_state *state, struct record record) {
 }
 
 static json_t *apply_task(struct config_state *state, struct record record) {
-    const char *hyphen = strrchr(record.name, '-');
+    const char *hyphen = record.name ? strrchr(record.name, '-') : NULL;
     if (!hyphen || !properties_of(record.value))
         return NULL;
     size_t size = (size_t)(hyphen - record.name);
