@@ -10,16 +10,17 @@ struct connector {
     struct cluster source;
     struct filter groups, topics;
     struct timer refresh;
+    bool met_outage;
     cv_buffer found; /* The groups' names, escaped, with commas between them. */
 };
 
 /* A group whose offsets cannot be read just now is kept, for its task to try again. */
-static bool is_of_interest(const struct connector *self, struct request *request,
-                           const char *group) {
+static bool is_of_interest(struct connector *self, struct request *request, const char *group) {
     const rd_kafka_topic_partition_list_t *offsets;
     cv_error err;
     if (group_await_offsets(request, group, &offsets, &err) != CV_OK) {
         warn_of(self->source.task, &err);
+        self->met_outage |= err.status == CV_ERR_RETRY;
         return err.status == CV_ERR_RETRY;
     }
     for (int i = 0; i < offsets->cnt; i++)
@@ -28,8 +29,7 @@ static bool is_of_interest(const struct connector *self, struct request *request
     return false;
 }
 
-static void sift(const struct connector *self, const cv_str *groups, size_t count,
-                 cv_buffer *found) {
+static void sift(struct connector *self, const cv_str *groups, size_t count, cv_buffer *found) {
     cv_arena *arena = cv_arena_new();
     struct request *requests[GROUPS_AT_ONCE];
     for (size_t i = 0; i < count; i++)
@@ -51,6 +51,9 @@ static cv_status refresh(struct connector *self, cv_task *task, cv_error *err) {
     for (size_t i = 0; i < groups.count && !cv_task_is_stopping(task); i += GROUPS_AT_ONCE)
         sift(self, groups.items + i, MIN(groups.count - i, GROUPS_AT_ONCE), &found);
     cv_arena_free(arena);
+    if (self->met_outage)
+        status = cluster_renew(&self->source, err);
+    self->met_outage = false;
     if (status != CV_OK || cv_str_equal(cv_buffer_str(&found), cv_buffer_str(&self->found))) {
         cv_buffer_free(&found);
         return status;
@@ -79,7 +82,7 @@ static cv_status connector_start(void *state, cv_task *task, cv_error *err) {
             CV_OK ||
         filter_init(&self->topics, settings->topics, settings->excluded_topics, arena, err) !=
             CV_OK ||
-        cluster_open(&self->source, task, settings, SOURCE, err) != CV_OK ||
+        cluster_open_for_groups(&self->source, task, settings, SOURCE, err) != CV_OK ||
         topics_create_own(task, settings, TARGET, name_of_checkpoints(settings, arena),
                           "checkpoints.topic.replication.factor", err) != CV_OK)
         return err->status;

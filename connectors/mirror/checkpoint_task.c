@@ -24,6 +24,7 @@ struct translator {
     size_t done;  /* Groups in this round; all of them between rounds. */
     bool commits; /* This round does. */
     bool once;
+    bool met_outage;
 };
 
 static void add_checkpoints(struct translator *self, cv_str group,
@@ -96,6 +97,7 @@ static cv_status take_some_groups(struct translator *self, cv_batch *batch, cv_e
             add_checkpoints(self, groups[i], commits, batch);
         if (status == CV_OK && there[i])
             status = commit_on_target(self, groups[i], there[i], err);
+        self->met_outage |= status == CV_ERR_RETRY;
         if (status != CV_OK && self->once)
             return status;
         if (status != CV_OK)
@@ -152,6 +154,10 @@ static cv_status translator_poll(void *state, cv_task *task, cv_batch *batch, cv
     }
     cv_status status = take_some_groups(self, batch, err);
     cv_arena_reset(self->scratch);
+    if (self->met_outage && (cluster_renew(&self->source, err) != CV_OK ||
+                             (self->target.client && cluster_renew(&self->target, err) != CV_OK)))
+        return err->status;
+    self->met_outage = false;
     if (self->done == self->groups.count)
         cv_task_set_caught_up(task);
     cv_task_wait(task, -1, 0); /* There is no need to back off. */
@@ -194,9 +200,9 @@ static cv_status translator_start(void *state, cv_task *task, cv_error *err) {
     self->scratch = cv_arena_new();
     if (filter_init(&self->topics, settings->topics, settings->excluded_topics, arena, err) !=
             CV_OK ||
-        cluster_open(&self->source, task, settings, SOURCE, err) != CV_OK ||
+        cluster_open_for_groups(&self->source, task, settings, SOURCE, err) != CV_OK ||
         (schedule_is_on(settings->sync_groups) &&
-         cluster_open(&self->target, task, settings, TARGET, err) != CV_OK) ||
+         cluster_open_for_groups(&self->target, task, settings, TARGET, err) != CV_OK) ||
         tail_open(&self->syncs, task, settings->syncs_cluster, name_of_syncs(settings, arena),
                   err) != CV_OK ||
         tail_open(&self->earlier_checkpoints, task, TARGET, self->checkpoints_topic, err) != CV_OK)

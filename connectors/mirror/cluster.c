@@ -23,21 +23,46 @@ cv_client_options client_options(cv_task *task, int side, int role, const char *
                                .prefix = side == SOURCE ? "source.cluster." : "target.cluster."};
 }
 
-cv_status cluster_open(struct cluster *cluster, cv_task *task, const struct settings *settings,
-                       int side, cv_error *err) {
+static cv_status open_with(struct cluster *cluster, cv_task *task, const struct settings *settings,
+                           int side, const cv_config *properties, cv_error *err) {
     cv_client_options options =
         client_options(task, side, CV_ADMIN, side == SOURCE ? "source-admin" : "target-admin");
+    options.properties = properties;
     cv_client *client = cv_client_open(task, &options, err);
     if (!client)
         return err->status;
     *cluster = (struct cluster){
         .task = task,
         .name = side == SOURCE ? "source" : "target",
+        .options = options,
         .client = client,
         .kafka = cv_client_handle(client),
         .timeout_ms =
             (int)MAX(MIN(settings->admin_timeout_ms, LONGEST_TIMEOUT_MS), SHORTEST_TIMEOUT_MS),
     };
+    return CV_OK;
+}
+
+cv_status cluster_open(struct cluster *cluster, cv_task *task, const struct settings *settings,
+                       int side, cv_error *err) {
+    return open_with(cluster, task, settings, side, NULL, err);
+}
+
+cv_status cluster_open_for_groups(struct cluster *cluster, cv_task *task,
+                                  const struct settings *settings, int side, cv_error *err) {
+    cv_config *properties = cv_config_new();
+    cv_arena_defer(cv_task_arena(task), release_config, properties);
+    cv_config_set(properties, "group.id", "__culvert-checkpoints");
+    return open_with(cluster, task, settings, side, properties, err);
+}
+
+cv_status cluster_renew(struct cluster *cluster, cv_error *err) {
+    cv_client *client = cv_client_open(cluster->task, &cluster->options, err);
+    if (!client)
+        return err->status;
+    cv_client_close(cluster->client);
+    cluster->client = client;
+    cluster->kafka = cv_client_handle(client);
     return CV_OK;
 }
 

@@ -18,6 +18,7 @@ cv_client_options client_options(cv_task *task, int side, int role, const char *
 struct cluster {
     cv_task *task;
     const char *name; /* "source" or "target". */
+    cv_client_options options;
     cv_client *client;
     rd_kafka_t *kafka;
     int timeout_ms;
@@ -25,6 +26,11 @@ struct cluster {
 
 cv_status cluster_open(struct cluster *cluster, cv_task *task, const struct settings *settings,
                        int side, cv_error *err);
+/* One that is asked for the offsets of groups. Renew it when such a request has met an outage, once
+ * none is under way: librdkafka would go on asking a group's former coordinator for ever. */
+cv_status cluster_open_for_groups(struct cluster *cluster, cv_task *task,
+                                  const struct settings *settings, int side, cv_error *err);
+cv_status cluster_renew(struct cluster *cluster, cv_error *err);
 void cluster_close(struct cluster *cluster); /* Accepts a zeroed one. */
 
 /* To send one, pass `options` and `queue` to a librdkafka call. Several may be under way. */

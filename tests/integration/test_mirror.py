@@ -320,12 +320,13 @@ def assert_nothing_lost(route, topic, partitions):
 
 def test_kill_9_loses_nothing(new_worker, route, east):
     topic = east.create_topic(partitions=2)
-    east.produce(topic, numbers(0, 20_000, 2))
+    east.produce(topic, numbers(0, 10, 2))
     connector = route.copier(topic)
     worker = new_worker().start(connector | SLOWLY)
     worker.wait_for(lambda: worker.status(connector["name"]) and worker.offsets(connector["name"]))
+    east.produce(topic, numbers(10, 20_000, 2))
+    route.target.consume(route.copy_of(topic), 11)
     worker.close()
-    assert len(route.target.consume(route.copy_of(topic))) < 20_000
     east.produce(topic, numbers(20_000, 20_010, 2))
     worker.start(connector)
     assert_nothing_lost(route, topic, 2)
@@ -379,6 +380,22 @@ def test_either_cluster_may_restart_mid_stream(run, worker, east, broker):
     wait_equal(down.checkpoints, {(group, down.copy_of(here), 0): (2000, 2000)})
     wait_until(lambda: up.beats()[-1].timestamp > back_at)
     assert [worker.progress(name)[0]["restarts"] for name in names] == [0] * len(names)
+
+
+def test_checkpoints_go_on_when_a_coordinator_disowns_its_groups(run, worker, route, east):
+    """As it does when they move to another broker."""
+    topic, group = east.create_topic(), unique("group")
+    east.produce(topic, numbers(0, 3))
+    commit(east, group, topic, {0: 0})
+    run(route.copier(topic))
+    name, key = run(route.checkpointer(topic)), (group, route.copy_of(topic), 0)
+    wait_equal(route.checkpoints, {key: (0, 0)})
+    east.admin.delete_topics(["__consumer_offsets"])["__consumer_offsets"].result(DEADLINE)
+    worker.wait_for(lambda: "oordinator" in worker.log.rpartition(f"connector {name}")[2])
+    assert east.committed(group) == {}
+    commit(east, group, topic, {0: 3})
+    wait_equal(route.checkpoints, {key: (3, 3)})
+    assert worker.progress(name)[0]["restarts"] == 0
 
 
 def test_offsets_are_checked_and_expired_records_reported(run, worker, route, east, broker):

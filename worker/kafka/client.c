@@ -5,6 +5,7 @@
 #include "worker/kafka/java_settings.h"
 #include "worker/kafka/security.h"
 #include "worker/kafka/translate.h"
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -55,6 +56,22 @@ static void serve_in_background(rd_kafka_t *kafka) {
     rd_kafka_queue_destroy(events);
 }
 
+/* librdkafka blocks every signal in its threads, so a fault there would leave no backtrace. */
+static rd_kafka_resp_err_t allow_faults(rd_kafka_t *kafka, rd_kafka_thread_type_t type,
+                                        const char *name, void *data) {
+    sigset_t faults;
+    sigemptyset(&faults);
+    for (const int *number = (const int[]){SIGSEGV, SIGBUS, SIGILL, SIGFPE, 0}; *number; number++)
+        sigaddset(&faults, *number);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf, void *data,
+                                  char *reason, size_t size) {
+    return rd_kafka_interceptor_add_on_thread_start(kafka, "faults", allow_faults, NULL);
+}
+
 static cv_status create(struct client *client, const struct layers *layers,
                         const cv_config *properties, void (*prepare)(rd_kafka_conf_t *),
                         cv_error *err) {
@@ -68,6 +85,7 @@ static cv_status create(struct client *client, const struct layers *layers,
         return err->status;
     }
     rd_kafka_conf_set_opaque(conf, client);
+    rd_kafka_conf_interceptor_add_on_new(conf, "faults", on_new, NULL);
     rd_kafka_conf_enable_sasl_queue(conf, own_tokens);
     client->health = health_new(layers, cv_config_get(properties, "bootstrap.servers"), conf);
     if (layers_is(layers, "partitioner.class", ROUND_ROBIN_PARTITIONER))
@@ -76,8 +94,10 @@ static cv_status create(struct client *client, const struct layers *layers,
         prepare(conf);
 
     char reason[512];
-    client->kafka = rd_kafka_new(role == CV_CONSUMER ? RD_KAFKA_CONSUMER : RD_KAFKA_PRODUCER, conf,
-                                 reason, sizeof reason);
+    bool consumer =
+        role == CV_CONSUMER || (role == CV_ADMIN && own && cv_config_get(own, "group.id"));
+    client->kafka =
+        rd_kafka_new(consumer ? RD_KAFKA_CONSUMER : RD_KAFKA_PRODUCER, conf, reason, sizeof reason);
     if (!client->kafka) {
         rd_kafka_conf_destroy(conf);
         return cv_fail(err, CV_ERR_CONFIG, "could not create a Kafka client: %s", reason);

@@ -31,7 +31,7 @@ static cv_status job_open(struct offset_job *job, struct link *link, json_t *req
         cv_str_copy(job->arena, cv_str_trim(cv_cstr(client_setting(&consumer.request, "group.id"))))
             .data;
     unit_client_free(&consumer);
-    job->admin = unit_admin_open(job->unit, "worker-adminclient", err);
+    job->admin = unit_admin_open(job->unit, "worker-adminclient", job->group, err);
     return job->admin ? CV_OK : err->status;
 }
 

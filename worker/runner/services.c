@@ -111,9 +111,15 @@ void unit_client_free(struct unit_client *settings) {
     cv_config_free(settings->overrides);
 }
 
-struct client *unit_admin_open(const struct unit *unit, const char *purpose, cv_error *err) {
+struct client *unit_admin_open(const struct unit *unit, const char *purpose, const char *group,
+                               cv_error *err) {
     struct unit_client settings = unit_client_settings(unit, CV_ADMIN, purpose);
+    cv_config *properties = cv_config_new();
+    if (group) /* See cv_client_open. */
+        cv_config_set(properties, "group.id", group);
+    settings.request.properties = properties;
     struct client *admin = client_open(&settings.request, NULL, NULL, err);
+    cv_config_free(properties);
     unit_client_free(&settings);
     return admin;
 }

@@ -21,7 +21,9 @@ struct unit_client unit_client_from(const struct unit *unit, const cv_config *re
                                     const char *purpose);
 void unit_client_free(struct unit_client *settings);
 /* A client that needs nothing more than those settings. */
-struct client *unit_admin_open(const struct unit *unit, const char *purpose, cv_error *err);
+/* `group` is one whose offsets it will list, or NULL. */
+struct client *unit_admin_open(const struct unit *unit, const char *purpose, const char *group,
+                               cv_error *err);
 /* A whole-number Java setting that the worker applies itself. */
 int64_t unit_client_number(const struct unit_client *settings, const char *key, int64_t fallback);
 

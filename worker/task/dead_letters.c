@@ -13,7 +13,7 @@
 #define CREATE_TIMEOUT_MS 30000
 
 static cv_status create_topic(struct unit *unit, cv_error *err) {
-    struct client *admin = unit_admin_open(unit, "dlq-adminclient", err);
+    struct client *admin = unit_admin_open(unit, "dlq-adminclient", NULL, err);
     if (!admin)
         return err->status;
     struct new_topic spec = {.partitions = 1,

@@ -36,7 +36,7 @@ static cv_status create_topic(struct dispatch *dispatch, const char *topic, cv_e
     const struct new_topic *spec;
     if (topic_rules_match(dispatch->rules, topic, &spec, err) != CV_OK)
         return err->status;
-    struct client *admin = unit_admin_open(dispatch->unit, "adminclient", err);
+    struct client *admin = unit_admin_open(dispatch->unit, "adminclient", NULL, err);
     if (!admin)
         return err->status;
     struct outage outage = {.unit = dispatch->unit};

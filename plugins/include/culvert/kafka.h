@@ -17,7 +17,9 @@ typedef struct cv_client_options {
 
 typedef struct cv_client cv_client;
 
-/* Does not wait for a connection. The client logs to the worker's log. NULL with an error. */
+/* Does not wait for a connection. The client logs to the worker's log. NULL with an error.
+ * Give an admin client that lists a group's offsets any group.id among its properties. It joins no
+ * group, but without one librdkafka crashes when a coordinator has moved. */
 CV_API cv_client *cv_client_open(cv_task *task, const cv_client_options *options, cv_error *err);
 CV_API void cv_client_close(cv_client *client); /* Accepts NULL. */
 /* Its rd_kafka_t, for a plugin that links librdkafka. The handle's opaque is the worker's. */

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -164,6 +165,9 @@ class Broker:
 
     def committed(self, group):
         """A group's offsets, by (topic, partition). A sink's group is connect-NAME."""
+        # An admin client crashes if the coordinator is not ready, whereas a consumer waits for it.
+        with closing(self.consumer({"group.id": group})) as consumer:
+            consumer.committed([TopicPartition("any", 0)], DEADLINE)
         reply = self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])
         entries = reply[group].result(DEADLINE).topic_partitions
         return {(e.topic, e.partition): e.offset for e in entries if e.offset >= 0}

@@ -54,6 +54,12 @@ CV_TEST(broken_json_is_not_quoted, t) {
     CV_EXPECT(t, !strstr(read_connector(rig_new(t), "{\"password\": hunter}"), "hunter"));
 }
 
+static cv_status check_worker(const struct rig *rig, cv_error *err) {
+    struct faults faults = {0};
+    worker_config_check(&rig->site, &faults);
+    return worker_faults_close(rig->site.worker->file, &faults, err);
+}
+
 CV_TEST(worker_settings_have_defaults, t) {
     struct rig *rig = rig_new(t);
     rig_start(rig, "plugin.path=/a.jar, ,/b,\ngroup.id=ignored");
@@ -64,14 +70,14 @@ CV_TEST(worker_settings_have_defaults, t) {
     CV_EXPECT_INT(t, worker->plugin_path.count, 2);
     CV_EXPECT_HAS(t, worker->header_converter.data, "SimpleHeaderConverter");
     cv_error err;
-    CV_EXPECT_OK(t, worker_config_check(&rig->site, &err), &err);
+    CV_EXPECT_OK(t, check_worker(rig, &err), &err);
 }
 
 CV_TEST(a_bad_worker_setting_is_located, t) {
     struct rig *rig = rig_new(t);
     rig_start(rig, "\nvalue.converter.schemas.enable=maybe");
     cv_error err;
-    CV_EXPECT_INT(t, worker_config_check(&rig->site, &err), CV_ERR_CONFIG);
+    CV_EXPECT_INT(t, check_worker(rig, &err), CV_ERR_CONFIG);
     CV_EXPECT_HAS(t, err.message,
                   "worker.properties: line 7: Invalid value maybe for configuration "
                   "value.converter.schemas.enable");
