@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-enum { CHECK_EVERY_MS = 50, REACH_PATIENCE_MS = 2000 };
+enum { CHECK_EVERY_MS = 50, PATIENCE_MS = 2000 };
 enum { SHORTEST_TIMEOUT_MS = 1000, LONGEST_TIMEOUT_MS = 3600000 };
 
 void warn_of(cv_task *task, const cv_error *err) {
@@ -79,6 +79,7 @@ struct request *request_new(const struct cluster *cluster, cv_arena *arena) {
     struct request *request = cv_arena_alloc(arena, sizeof *request);
     *request = (struct request){
         .cluster = cluster,
+        .made_at = cv_clock_ms(),
         .options = rd_kafka_AdminOptions_new(cluster->kafka, RD_KAFKA_ADMIN_OP_ANY),
         .queue = rd_kafka_queue_new(cluster->kafka),
     };
@@ -134,10 +135,14 @@ cv_status request_await(struct request *request, cv_error *err) {
     return await(request, INT64_MAX, err);
 }
 
+cv_status request_await_unless_down(struct request *request, cv_error *err) {
+    return await(request, request->made_at + PATIENCE_MS, err);
+}
+
 cv_status cluster_reach(const struct cluster *cluster, cv_arena *arena, cv_error *err) {
     struct request *request = request_new(cluster, arena);
     rd_kafka_DescribeCluster(cluster->kafka, request->options, request->queue);
-    if (await(request, cv_clock_ms() + REACH_PATIENCE_MS, err) == CV_OK)
+    if (request_await_unless_down(request, err) == CV_OK)
         return CV_OK;
     return cv_wrap(err, "could not reach the %s cluster", cluster->name);
 }

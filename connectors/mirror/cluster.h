@@ -36,6 +36,7 @@ void cluster_close(struct cluster *cluster); /* Accepts a zeroed one. */
 /* To send one, pass `options` and `queue` to a librdkafka call. Several may be under way. */
 struct request {
     const struct cluster *cluster;
+    int64_t made_at;
     rd_kafka_AdminOptions_t *options;
     rd_kafka_queue_t *queue;
     rd_kafka_event_t *answer; /* NULL until it has come. */
@@ -43,10 +44,12 @@ struct request {
 
 struct request *request_new(const struct cluster *cluster, cv_arena *arena);
 cv_status request_await(struct request *request, cv_error *err);
+/* Gives up, after a moment, as soon as the cause of an outage is known. */
+cv_status request_await_unless_down(struct request *request, cv_error *err);
 /* Judges the code of an answer, or of one of its parts. `reason` may be NULL. */
 cv_status request_judge(rd_kafka_resp_err_t code, const char *reason, cv_error *err);
 
-/* Checks that a broker answers. Unlike other requests, it fails as soon as the cause is known. */
+/* Checks that a broker answers. */
 cv_status cluster_reach(const struct cluster *cluster, cv_arena *arena, cv_error *err);
 
 #endif

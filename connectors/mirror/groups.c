@@ -71,7 +71,7 @@ cv_status group_await_offsets(struct request *request, const char *group,
                               const rd_kafka_topic_partition_list_t **offsets, cv_error *err) {
     static const rd_kafka_topic_partition_list_t none;
     *offsets = &none;
-    cv_status status = request_await(request, err);
+    cv_status status = request_await_unless_down(request, err);
     rd_kafka_resp_err_t code = code_of(request);
     if (status == CV_OK) {
         size_t count;

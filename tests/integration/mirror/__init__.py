@@ -2,11 +2,12 @@
 
 import struct
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
-from harness import JAVA_KAFKA, unique
+from harness import JAVA_KAFKA, unique, wait_until
 
 PACKAGE = "org.apache.kafka.connect.mirror"
 
@@ -89,5 +90,13 @@ def commit(broker, group, topic, offsets, metadata=""):
     """`offsets` are by partition."""
     consumer = broker.consumer({"group.id": group})
     places = [TopicPartition(topic, *each, metadata) for each in offsets.items()]
-    consumer.commit(offsets=places, asynchronous=False)
+
+    def committed():
+        with suppress(
+            KafkaException
+        ):  # A broker that has just started is still loading its groups.
+            return consumer.commit(offsets=places, asynchronous=False)
+        return None
+
+    wait_until(committed, f"a commit for {group}")
     consumer.close()
