@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 
 import psutil
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
-from harness import BUILD
+from harness import BUILD, wait_until
 
 BARE = BUILD / "bench/bare"
 
@@ -65,7 +65,12 @@ class Topic:
         self.broker, self.name = broker, broker.create_topic(name)
         self.bare_name = f"topic:{self.name}"
         self._consumer = broker.consumer()
-        self.count()  # Connects before any clock runs.
+        wait_until(self._is_served, f"topic {self.name}")  # Connects before any clock runs.
+
+    def _is_served(self):
+        with suppress(KafkaException):
+            return self.count() == 0
+        return False
 
     def count(self):
         return self._consumer.get_watermark_offsets(TopicPartition(self.name, 0), 60)[1]

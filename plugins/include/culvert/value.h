@@ -96,8 +96,7 @@ static inline cv_value cv_temporal(cv_logical logical, int64_t number) {
 }
 /* `type` is CV_ARRAY, CV_STRUCT, or CV_MAP, whose `items` are twice `count`. */
 static inline cv_value cv_container(cv_type type, const cv_value *items, size_t count) {
-    cv_value value = cv_integer(type, 0);
-    value.size = (uint32_t)count;
+    cv_value value = {type, CV_PLAIN, 0, (uint32_t)count, {0}};
     value.as.items = items;
     return value;
 }

@@ -1,37 +1,7 @@
 /* escape.c - strings, quoted as Jackson quotes them. */
+#include "plain.h"
+
 #include <culvert/json.h>
-
-#define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
-
-/* Sets a top bit if any byte is a control character, a quote, a backslash or not ASCII. */
-static inline uint64_t special_bits(uint64_t word) {
-    return word | (word - EACH_BYTE(0x20)) | ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
-           ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1));
-}
-
-static inline uint64_t copy_word(char *to, const char *from, size_t at, size_t width) {
-    uint64_t word = EACH_BYTE('a');
-    memcpy(&word, from + at, width);
-    memcpy(to + at, &word, width);
-    return special_bits(word);
-}
-
-/* Copies a text in words, the last of which overlaps. Returns whether it was all plain ASCII. */
-static inline bool copy_plain(char *to, const char *from, size_t size) {
-    uint64_t bits = 0;
-    if (size >= 8) {
-        for (size_t at = 0; at < size - 8; at += 8)
-            bits |= copy_word(to, from, at, 8);
-        bits |= copy_word(to, from, size - 8, 8);
-    } else if (size >= 4) {
-        bits = copy_word(to, from, 0, 4) | copy_word(to, from, size - 4, 4);
-    } else if (size >= 2) {
-        bits = copy_word(to, from, 0, 2) | copy_word(to, from, size - 2, 2);
-    } else if (size == 1) {
-        bits = copy_word(to, from, 0, 1);
-    }
-    return (bits & EACH_BYTE(0x80)) == 0;
-}
 
 static char *put_unit(char *to, uint32_t unit) {
     *to++ = '\\';

@@ -1,4 +1,5 @@
 /* floats.c - floating-point numbers in the layout of Java's Double.toString. */
+#include "plugins/sdk/core/digits.h"
 #include "simd.h"
 
 #include <culvert/text.h>
@@ -65,33 +66,11 @@ static void write_real(cv_buffer *out, double real, bool single) {
     }
 }
 
-/* Prices and measurements need no search. No two decimals of up to 15 digits read back as the same
- * double, so one that does is the shortest, once its zeros are gone. */
-static inline bool write_few_places(cv_buffer *out, double real) {
-    enum { PLACES = 6, UNIT = 1000000 };
-    double magnitude = fabs(real);
-    if (!(magnitude >= 1e-3 && magnitude < 1e7))
-        return false;
-    int64_t units = (int64_t)(magnitude * UNIT + 0.5);
-    if ((double)units / UNIT != magnitude)
-        return false;
-
-    if (real < 0)
-        cv_buffer_add_byte(out, '-');
-    cv_write_int64(out, units / UNIT);
-    char *point = cv_buffer_reserve(out, 1 + PLACES), *at = point;
-    *at++ = '.';
-    uint32_t rest = units % UNIT;
-    do {
-        *at++ = (char)('0' + rest / (UNIT / 10));
-        rest = rest % (UNIT / 10) * 10;
-    } while (rest > 0);
-    out->size += (size_t)(at - point);
-    return true;
-}
-
 void cv_write_float64(cv_buffer *out, double real) {
-    if (!write_few_places(out, real))
+    char *start = cv_buffer_reserve(out, DIGITS_ROOM), *end = put_few_places(start, real);
+    if (end)
+        out->size += (size_t)(end - start);
+    else
         write_real(out, real, false);
 }
 

@@ -19,8 +19,29 @@
 static inline bool read_value(struct json_reader *, const cv_schema *, cv_value *);
 
 /* The size of a container is known only at its end, so its values wait on a stack. */
+static inline cv_value *push_new(struct json_reader *reader) {
+    cv_buffer *stack = &reader->json->stack;
+    cv_value *top = (cv_value *)cv_buffer_reserve(stack, sizeof *top);
+    stack->size += sizeof *top;
+    return top;
+}
+
 static inline void push(struct json_reader *reader, const cv_value *value) {
-    cv_buffer_add(&reader->json->stack, cv_str_of(value, sizeof *value));
+    *push_new(reader) = *value;
+}
+
+/* Copying a value that was just written stalls the processor, so it is read into its place. Only a
+ * container cannot be, since reading it may move the stack. */
+static inline __attribute__((always_inline)) bool read_and_push(struct json_reader *reader,
+                                                                const cv_schema *schema) {
+    char first = json_peek(reader);
+    if (first != '{' && first != '[')
+        return read_value(reader, schema, push_new(reader));
+    cv_value container;
+    if (!json_read_value(reader, schema, &container))
+        return false;
+    push(reader, &container);
+    return true;
 }
 
 static inline size_t height(const struct json_reader *reader) {
@@ -39,11 +60,13 @@ static cv_value *pop_to_arena(struct json_reader *reader, size_t base, size_t *c
     return memcpy(cv_values_new(reader->arena, *count), items, *count * sizeof *items);
 }
 
-static cv_value pop_object(struct json_reader *reader, size_t base) {
+static void pop_object(struct json_reader *reader, size_t base, cv_value *map) {
     size_t count;
     const cv_value *pairs = pop(reader, base, &count);
-    return json_shapes_map(reader->json->shapes, pairs, count / 2,
-                           reader->flags & CV_JSON_INPUT_ORDER, reader->arena);
+    cv_value *items = cv_values_new(reader->arena, count);
+    size_t entries = json_shapes_order(reader->json->shapes, pairs, count / 2,
+                                       reader->flags & CV_JSON_INPUT_ORDER, items);
+    *map = cv_container(CV_MAP, items, entries);
 }
 
 static inline cv_value string_value(cv_str string) {
@@ -75,11 +98,9 @@ static bool read_array(struct json_reader *reader, const cv_schema *items, cv_va
     if (!json_enter(reader))
         return false;
     JSON_EACH(reader, ']') {
-        cv_value item;
         size_t index = height(reader) - base;
-        if (!read_value(reader, items, &item))
+        if (!read_and_push(reader, items))
             return cv_path_index(&reader->path, index);
-        push(reader, &item);
     }
     const cv_value *values = pop_to_arena(reader, base, &count);
     *array = cv_container(CV_ARRAY, values, count);
@@ -92,19 +113,16 @@ static bool read_object(struct json_reader *reader, const cv_schema *values, cv_
         return false;
     JSON_EACH(reader, '}') {
         cv_str name;
-        cv_value value;
         if (!json_name(reader, &name))
             return false;
+        *push_new(reader) = string_value(name);
         /* Under a schema the keys are data, which no message shows. */
-        if (!read_value(reader, values, &value))
+        if (!read_and_push(reader, values))
             return values ? cv_path_index(&reader->path, index)
                           : cv_path_field(&reader->path, name);
-        cv_value key = string_value(name);
-        push(reader, &key);
-        push(reader, &value);
         index++;
     }
-    *map = pop_object(reader, base);
+    pop_object(reader, base, map);
     return json_leave(reader, '}');
 }
 
@@ -328,7 +346,7 @@ static bool split(struct json_reader *reader, cv_value *members) {
         push(reader, &pair[1]);
     }
     reader->flags |= CV_JSON_INPUT_ORDER;
-    *members = pop_object(reader, 0);
+    pop_object(reader, 0, members);
     return json_leave(reader, '}');
 }
 

@@ -98,23 +98,22 @@ static void remember(struct shape **slot, const cv_value *pairs, size_t count, b
         shape->at[i].source = (uint16_t)ordered[2 * i + 1].as.integer;
 }
 
-cv_value json_shapes_map(struct json_shapes *shapes, const cv_value *pairs, size_t count,
-                         bool input_order, cv_arena *arena) {
-    cv_value *items = cv_values_new(arena, 2 * count);
+size_t json_shapes_order(struct json_shapes *shapes, const cv_value *pairs, size_t count,
+                         bool input_order, cv_value *items) {
     if (count == 0)
-        return cv_container(CV_MAP, items, 0);
+        return 0;
 
     struct shape **slot = &shapes->slots[slot_of(pairs, count)];
     const struct shape *shape = *slot;
     if (shape && shape->input_order == input_order && matches(shape, pairs, count)) {
         for (size_t i = 0; i < shape->entries; i++)
             memcpy(&items[2 * i], &pairs[2 * (size_t)shape->at[i].source], 2 * sizeof *items);
-        return cv_container(CV_MAP, items, shape->entries);
+        return shape->entries;
     }
 
     size_t entries = order_keys(pairs, count, input_order, items);
     remember(slot, pairs, count, input_order, items, entries);
     for (size_t i = 0; i < entries; i++)
         items[2 * i + 1] = pairs[2 * items[2 * i + 1].as.integer + 1];
-    return cv_container(CV_MAP, items, entries);
+    return entries;
 }

@@ -9,8 +9,9 @@ struct json_shapes;
 
 struct json_shapes *json_shapes_new(void);
 void json_shapes_free(struct json_shapes *shapes);
-/* A map in `arena`, from `count` pairs with string keys. A repeated key keeps its last value. */
-cv_value json_shapes_map(struct json_shapes *shapes, const cv_value *pairs, size_t count,
-                         bool input_order, cv_arena *arena);
+/* Copies `count` pairs with string keys to `items`, in order, and returns how many are left: a
+ * repeated key keeps its last value. */
+size_t json_shapes_order(struct json_shapes *shapes, const cv_value *pairs, size_t count,
+                         bool input_order, cv_value *items);
 
 #endif

@@ -1,5 +1,11 @@
-/* write.c - values to JSON text, with a schema or without. */
+/* write.c - values to JSON text, with a schema or without.
+ *
+ * The common values are written by the `put` functions, which pass the place to write along and
+ * return the next, or NULL after an error. Kept in the buffer, it would be stored and loaded again
+ * around every byte. The `write` functions use the buffer, between `leave` and `resume`. */
+#include "plain.h"
 #include "plan.h"
+#include "plugins/sdk/core/digits.h"
 #include "plugins/sdk/core/value.h"
 #include "state.h"
 #include <culvert/path.h>
@@ -10,14 +16,43 @@
 struct writer {
     cv_buffer *out;
     size_t start; /* Of this document in `out`. */
+    char *end;    /* Of the room in `out`. */
     cv_error *err;
     uint32_t flags;
     int depth;
     cv_path path;
 };
 
+#define INLINE static inline __attribute__((always_inline))
+
 /* `node` is NULL for schemaless data. */
-static inline bool write_value(struct writer *, const struct json_node *node, const cv_value *);
+static char *put_any(struct writer *, const struct json_node *node, const cv_value *, char *at);
+static char *put_container(struct writer *, const struct json_node *, const cv_value *, char *at);
+
+static inline void leave(struct writer *writer, const char *at) {
+    writer->out->size = (size_t)(at - writer->out->data);
+}
+
+static inline char *resume(struct writer *writer) {
+    writer->end = writer->out->data + writer->out->capacity;
+    return writer->out->data + writer->out->size;
+}
+
+static __attribute__((noinline)) char *grow(struct writer *writer, char *at, size_t size) {
+    leave(writer, at);
+    cv_buffer_reserve(writer->out, size);
+    return resume(writer);
+}
+
+INLINE char *reserve(struct writer *writer, char *at, size_t size) {
+    return __builtin_expect((size_t)(writer->end - at) > size, 1) ? at : grow(writer, at, size);
+}
+
+INLINE char *put_byte(struct writer *writer, char *at, char byte) {
+    at = reserve(writer, at, 1);
+    *at = byte;
+    return at + 1;
+}
 
 static __attribute__((cold)) bool refuse(struct writer *writer, const char *reason) {
     cv_fail(writer->err, CV_ERR_DATA, "%s", reason);
@@ -30,9 +65,12 @@ static inline bool has_room(struct writer *writer) {
            refuse(writer, "the JSON would be larger than the limit of 1 GiB");
 }
 
-static inline bool write_string(struct writer *writer, const cv_value *value) {
-    return cv_json_write_string(writer->out, cv_value_str(*value)) ||
-           refuse(writer, "the string is not UTF-8");
+static bool write_value(struct writer *writer, const struct json_node *node,
+                        const cv_value *value) {
+    char *at = put_any(writer, node, value, resume(writer));
+    if (at)
+        leave(writer, at);
+    return at;
 }
 
 static void write_real(cv_buffer *out, const cv_value *value) {
@@ -80,19 +118,6 @@ static bool write_decimal(struct writer *writer, const struct json_node *node, c
     return exact;
 }
 
-static bool write_array(struct writer *writer, const struct json_node *node, cv_value array) {
-    const struct json_node *items = node ? node->values : NULL;
-    cv_buffer_add_byte(writer->out, '[');
-    for (size_t i = 0; i < array.size; i++) {
-        if (i > 0)
-            cv_buffer_add_byte(writer->out, ',');
-        if (!write_value(writer, items, &array.as.items[i]))
-            return cv_path_index(&writer->path, i);
-    }
-    cv_buffer_add_byte(writer->out, ']');
-    return true;
-}
-
 static bool write_pairs(struct writer *writer, const struct json_node *node, cv_value map) {
     bool named = node && writer->flags & CV_JSON_NAMED_PAIRS;
     cv_buffer_add_byte(writer->out, '[');
@@ -111,73 +136,7 @@ static bool write_pairs(struct writer *writer, const struct json_node *node, cv_
     return true;
 }
 
-static bool write_object(struct writer *writer, const struct json_node *node, cv_value map) {
-    const struct json_node *values = node ? node->values : NULL;
-    cv_buffer_add_byte(writer->out, '{');
-    for (size_t i = 0; i < map.size; i++) {
-        const cv_value *key = &map.as.items[2 * i];
-        if (i > 0)
-            cv_buffer_add_byte(writer->out, ',');
-        if (key->type != CV_STRING)
-            return refuse(writer, "a key of the map is null or not a string");
-        if (!write_string(writer, key))
-            return cv_path_index(&writer->path, i);
-        cv_buffer_add_byte(writer->out, ':');
-        /* Under a schema the keys are data, which no message shows. */
-        if (!write_value(writer, values, key + 1))
-            return node ? cv_path_index(&writer->path, i)
-                        : cv_path_field(&writer->path, cv_value_str(*key));
-    }
-    cv_buffer_add_byte(writer->out, '}');
-    return true;
-}
-
-static bool is_object(const struct writer *writer, const struct json_node *node, cv_value map) {
-    if (node)
-        return node->keys->schema->type == CV_STRING && !(writer->flags & CV_JSON_ALWAYS_PAIRS);
-    for (size_t i = 0; i < map.size; i++)
-        if (map.as.items[2 * i].type != CV_STRING)
-            return false;
-    return true;
-}
-
-static inline void write_label(cv_buffer *out, cv_str label) {
-    char *to = cv_buffer_reserve(out, label.size + JSON_LABEL_BLOCK);
-    for (size_t at = 0; at < label.size; at += JSON_LABEL_BLOCK)
-        memcpy(to + at, label.data + at, JSON_LABEL_BLOCK);
-    out->size += label.size;
-}
-
-static bool write_struct(struct writer *writer, const struct json_node *node, cv_value row) {
-    if (!node || node->schema->field_count != row.size)
-        return refuse(writer, "the struct does not come with its own schema");
-    if (row.size == 0)
-        cv_buffer_add_byte(writer->out, '{');
-    for (size_t i = 0; i < row.size; i++) {
-        write_label(writer->out, node->members[i].label);
-        if (!write_value(writer, node->members[i].node, &row.as.items[i]))
-            return cv_path_field(&writer->path, node->schema->fields[i].name);
-    }
-    cv_buffer_add_byte(writer->out, '}');
-    return true;
-}
-
-static __attribute__((noinline)) bool
-write_container(struct writer *writer, const struct json_node *node, cv_value value) {
-    if (++writer->depth > CV_MAX_DEPTH) {
-        cv_fail(writer->err, CV_ERR_DATA, "the value is nested more than %d deep", CV_MAX_DEPTH);
-        return false;
-    }
-    bool written = value.type == CV_STRUCT          ? write_struct(writer, node, value)
-                   : value.type == CV_ARRAY         ? write_array(writer, node, value)
-                   : is_object(writer, node, value) ? write_object(writer, node, value)
-                                                    : write_pairs(writer, node, value);
-    writer->depth--;
-    return written && has_room(writer);
-}
-
-static __attribute__((noinline)) bool write_null(struct writer *writer,
-                                                 const struct json_node *node) {
+static bool write_null(struct writer *writer, const struct json_node *node) {
     if (node && json_takes_default(writer->flags, node->schema, false))
         return write_value(writer, node, &node->schema->default_value) && has_room(writer);
     if (node && !node->schema->optional)
@@ -209,31 +168,150 @@ static __attribute__((cold)) bool mismatch(struct writer *writer, const cv_schem
     return false;
 }
 
-static inline __attribute__((always_inline)) bool
-write_value(struct writer *writer, const struct json_node *node, const cv_value *value) {
+/* Any value but a container that fits its schema. */
+static bool write_scalar(struct writer *writer, const struct json_node *node,
+                         const cv_value *value) {
     if (value->type == CV_NULL)
         return write_null(writer, node);
     if (node && (value->type != node->schema->type || value->logical != node->schema->logical))
         return mismatch(writer, node->schema, *value);
     if (value->type == CV_STRING)
-        return write_string(writer, value);
-    if (value->type >= CV_ARRAY)
-        return write_container(writer, node, *value);
+        return cv_json_write_string(writer->out, cv_value_str(*value)) ||
+               refuse(writer, "the string is not UTF-8");
     if (value->logical != CV_PLAIN)
         return value->logical == CV_DECIMAL ? write_decimal(writer, node, *value)
                                             : write_temporal(writer, node, *value);
-
-    if (value->type == CV_BOOLEAN && value->as.integer)
-        cv_buffer_add_cstr(writer->out, "true");
-    else if (value->type == CV_BOOLEAN)
-        cv_buffer_add_cstr(writer->out, "false");
-    else if (value->type <= CV_INT64)
-        cv_write_int64(writer->out, value->as.integer);
-    else if (value->type == CV_BYTES)
+    if (value->type == CV_BYTES)
         write_bytes(writer->out, cv_value_str(*value));
     else
         write_real(writer->out, value);
     return true;
+}
+
+static __attribute__((noinline)) char *
+put_uncommon(struct writer *writer, const struct json_node *node, const cv_value *value, char *at) {
+    leave(writer, at);
+    return write_scalar(writer, node, value) ? resume(writer) : NULL;
+}
+
+INLINE char *put_string(struct writer *writer, const cv_value *string, char *at) {
+    size_t size = string->size;
+    at = reserve(writer, at, size + 2);
+    if (!copy_plain(at + 1, string->as.data, size))
+        return put_uncommon(writer, NULL, string, at);
+    at[0] = at[size + 1] = '"';
+    return at + size + 2;
+}
+
+INLINE char *put_value(struct writer *writer, const struct json_node *node, const cv_value *value,
+                       char *at) {
+    cv_type type = value->type;
+    if (node && (type != node->schema->type || value->logical != node->schema->logical))
+        return put_uncommon(writer, node, value, at);
+    if (type == CV_STRING)
+        return put_string(writer, value, at);
+    if (type >= CV_ARRAY)
+        return put_container(writer, node, value, at);
+    at = reserve(writer, at, DIGITS_ROOM);
+    if (type >= CV_INT8 && type <= CV_INT64 && value->logical == CV_PLAIN)
+        return put_int64(at, value->as.integer);
+    if (type == CV_BOOLEAN) {
+        memcpy(at, value->as.integer ? "true " : "false", sizeof "false");
+        return at + strlen("false") - (value->as.integer != 0);
+    }
+    char *end = type == CV_FLOAT64 ? put_few_places(at, value->as.real) : NULL;
+    return end ? end : put_uncommon(writer, node, value, at);
+}
+
+static char *put_any(struct writer *writer, const struct json_node *node, const cv_value *value,
+                     char *at) {
+    return put_value(writer, node, value, at);
+}
+
+static char *put_array(struct writer *writer, const struct json_node *node, cv_value array,
+                       char *at) {
+    const struct json_node *items = node ? node->values : NULL;
+    for (size_t i = 0; i < array.size; i++) {
+        at = put_value(writer, items, &array.as.items[i], put_byte(writer, at, i > 0 ? ',' : '['));
+        if (!at) {
+            cv_path_index(&writer->path, i);
+            return NULL;
+        }
+    }
+    return put_byte(writer, array.size > 0 ? at : put_byte(writer, at, '['), ']');
+}
+
+static char *put_object(struct writer *writer, const struct json_node *node, cv_value map,
+                        char *at) {
+    const struct json_node *values = node ? node->values : NULL;
+    for (size_t i = 0; i < map.size; i++) {
+        const cv_value *key = &map.as.items[2 * i];
+        if (key->type != CV_STRING) {
+            refuse(writer, "a key of the map is null or not a string");
+            return NULL;
+        }
+        char *named = put_string(writer, key, put_byte(writer, at, i > 0 ? ',' : '{'));
+        at = named ? put_value(writer, values, key + 1, put_byte(writer, named, ':')) : NULL;
+        if (at)
+            continue;
+        if (node || !named) /* Under a schema the keys are data, which no message shows. */
+            cv_path_index(&writer->path, i);
+        else
+            cv_path_field(&writer->path, cv_value_str(*key));
+        return NULL;
+    }
+    return put_byte(writer, map.size > 0 ? at : put_byte(writer, at, '{'), '}');
+}
+
+static char *put_map(struct writer *writer, const struct json_node *node, cv_value map, char *at) {
+    bool is_object =
+        !node || (node->keys->schema->type == CV_STRING && !(writer->flags & CV_JSON_ALWAYS_PAIRS));
+    for (size_t i = 0; !node && i < map.size; i++)
+        is_object &= map.as.items[2 * i].type == CV_STRING;
+    if (is_object)
+        return put_object(writer, node, map, at);
+    leave(writer, at);
+    return write_pairs(writer, node, map) ? resume(writer) : NULL;
+}
+
+INLINE char *put_label(struct writer *writer, cv_str label, char *at) {
+    at = reserve(writer, at, label.size + JSON_LABEL_BLOCK);
+    for (size_t done = 0; done < label.size; done += JSON_LABEL_BLOCK)
+        memcpy(at + done, label.data + done, JSON_LABEL_BLOCK);
+    return at + label.size;
+}
+
+static char *put_struct(struct writer *writer, const struct json_node *node, cv_value row,
+                        char *at) {
+    if (!node || node->schema->field_count != row.size) {
+        refuse(writer, "the struct does not come with its own schema");
+        return NULL;
+    }
+    for (size_t i = 0; i < row.size; i++) {
+        at = put_label(writer, node->members[i].label, at);
+        at = put_value(writer, node->members[i].node, &row.as.items[i], at);
+        if (!at) {
+            cv_path_field(&writer->path, node->schema->fields[i].name);
+            return NULL;
+        }
+    }
+    return put_byte(writer, row.size > 0 ? at : put_byte(writer, at, '{'), '}');
+}
+
+static __attribute__((noinline)) char *put_container(struct writer *writer,
+                                                     const struct json_node *node,
+                                                     const cv_value *value, char *at) {
+    if (++writer->depth > CV_MAX_DEPTH) {
+        cv_fail(writer->err, CV_ERR_DATA, "the value is nested more than %d deep", CV_MAX_DEPTH);
+        return NULL;
+    }
+    at = value->type == CV_STRUCT  ? put_struct(writer, node, *value, at)
+         : value->type == CV_ARRAY ? put_array(writer, node, *value, at)
+                                   : put_map(writer, node, *value, at);
+    writer->depth--;
+    if (at)
+        leave(writer, at);
+    return at && has_room(writer) ? at : NULL;
 }
 
 cv_status cv_json_write(cv_json *json, const cv_schema *schema, cv_value value, cv_buffer *out,
@@ -245,6 +323,7 @@ cv_status cv_json_write(cv_json *json, const cv_schema *schema, cv_value value, 
     writer.flags = json->flags;
     writer.depth = 0;
     cv_path_clear(&writer.path);
+    cv_buffer_reserve(out, 1); /* So that it has an address. */
 
     if (write_value(&writer, schema ? json_plan_find(json->plans, schema) : NULL, &value))
         return CV_OK;
