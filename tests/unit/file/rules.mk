@@ -1,1 +1,1 @@
-$(call unit_test,file,$(addprefix connectors/file/,identity.c input.c lines.c source.c))
+$(call unit_test,file,$(addprefix connectors/file/,identity.c input.c lines.c rotated.c source.c))
