@@ -2,8 +2,8 @@
  * arguments, as Markdown. */
 #include "plugins/sdk/host.h"
 #include "worker/config/definitions.h"
+#include "worker/config/rest_config.h"
 #include "worker/config/worker_config.h"
-#include "worker/rest/rest.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 # docs/configuration.md is intro.md, followed by the settings tables of the worker and its plugins.
 
-$(call program,tools/reference,scripts/reference/reference.c worker/rest/settings.c \
+$(call program,tools/reference,scripts/reference/reference.c worker/config/rest_config.c \
 	$(addprefix worker/config/,worker_settings.c cluster_config.c connector_settings.c definitions.c),culvert,jansson)
 
 $(BUILD)/configuration.md: scripts/reference/intro.md $(BUILD)/tools/reference $(PLUGINS)

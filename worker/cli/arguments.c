@@ -1,8 +1,8 @@
 /* arguments.c - reads the command line. Options may stand anywhere before "--", and are never
  * abbreviated: a guess such as --password=SECRET must not be taken for a file's name, and shown. */
 #include "worker/base/spelling.h"
-#include "worker/cli/command.h"
 #include "worker/cli/help.h"
+#include "worker/terminal/command.h"
 #include <inttypes.h>
 #include <strings.h>
 

@@ -2,7 +2,7 @@
 #ifndef WORKER_CLI_HELP_H
 #define WORKER_CLI_HELP_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 /* Describes the command that `words` name, or else the program. */
 void help_show(struct run *run, cv_list words);

@@ -2,7 +2,7 @@
 #include "worker/base/installed.h"
 #include "worker/base/log.h"
 #include "worker/cli/serve.h"
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 #include <stdio.h>
 
 static void show_log_line(int level, const char *text) {

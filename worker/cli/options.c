@@ -1,5 +1,5 @@
 /* options.c - the table of options. Help lists them in the order of their ids. */
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 const struct option_row option_rows[OPTION_KINDS] = {
     [OPTION_ONCE] = {"--once", .doc = "Move what is there now, commit, and exit: with 0 only if "

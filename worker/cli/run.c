@@ -1,8 +1,8 @@
 /* run.c - what a command asks of its run: options, and a way to fail. */
 #include "worker/base/config_json.h"
-#include "worker/cli/command.h"
 #include "worker/cli/help.h"
-#include "worker/cli/terminal.h"
+#include "worker/terminal/command.h"
+#include "worker/terminal/terminal.h"
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>

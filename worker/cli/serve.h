@@ -2,7 +2,7 @@
 #ifndef WORKER_CLI_SERVE_H
 #define WORKER_CLI_SERVE_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 void command_standalone(struct run *run);
 void command_distributed(struct run *run);

@@ -5,10 +5,10 @@
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
 #include "worker/catalog/catalog.h"
-#include "worker/cli/startup.h"
 #include "worker/herder/lifecycle.h"
 #include "worker/herder/once.h"
 #include "worker/kafka/client.h"
+#include "worker/launcher/startup.h"
 #include "worker/rest/rest.h"
 #include "worker/runner/runner.h"
 #include <errno.h>

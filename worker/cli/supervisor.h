@@ -2,7 +2,7 @@
 #ifndef WORKER_CLI_SUPERVISOR_H
 #define WORKER_CLI_SUPERVISOR_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 /* Runs until a signal comes or, with `once`, until the work is done, and returns the exit status.
  */

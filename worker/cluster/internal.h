@@ -3,8 +3,8 @@
 #define WORKER_CLUSTER_INTERNAL_H
 
 #include "worker/cluster/cluster.h"
-#include "worker/cluster/membership.h"
 #include "worker/cluster/roster.h"
+#include "worker/group/membership.h"
 #include <pthread.h>
 
 /* What the last rebalance settled. The sets are replaced, never changed. */

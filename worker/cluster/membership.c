@@ -1,5 +1,5 @@
 /* membership.c - a member's id, generation and lease, as joins and heartbeats change them. */
-#include "worker/cluster/membership.h"
+#include "worker/group/membership.h"
 
 #include "worker/base/clock.h"
 #include "worker/base/log.h"

@@ -3,11 +3,10 @@
 #include "worker/config/own_files.h"
 #include "worker/base/config_json.h"
 #include "worker/catalog/catalog.h"
+#include "worker/config/login_files.h"
+#include "worker/config/offset_file_names.h"
 #include "worker/config/placeholders.h"
-#include "worker/rest/rest.h"
-#include "worker/storage/locked_file.h"
 
-#include "worker/storage/offsets.h"
 #include <culvert/jaas.h>
 #include <stdlib.h>
 
@@ -69,7 +68,7 @@ static bool is_credentials(const struct site *site, const struct real_path *path
                 : is_named_by_setting(path, key, value, arena))
             return true;
     }
-    cv_list logins = rest_login_files(all, arena);
+    cv_list logins = login_files(all, arena);
     for (size_t i = 0; i < logins.count; i++)
         if (is(path, logins.items[i].data))
             return true;

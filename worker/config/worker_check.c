@@ -2,10 +2,10 @@
 #include "worker/catalog/catalog.h"
 #include "worker/config/choice.h"
 #include "worker/config/placeholders.h"
+#include "worker/config/rest_config.h"
 #include "worker/config/trial.h"
 #include "worker/config/unused.h"
 #include "worker/kafka/overrides.h"
-#include "worker/rest/rest.h"
 
 /* The internal topics' own settings, and those about Java's class loading and JMX. */
 static const char *const harmless[] = {

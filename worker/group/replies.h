@@ -5,7 +5,7 @@
 #ifndef WORKER_GROUP_REPLIES_H
 #define WORKER_GROUP_REPLIES_H
 
-#include "worker/cluster/membership.h"
+#include "worker/group/membership.h"
 #include "worker/group/wire.h"
 
 enum api {

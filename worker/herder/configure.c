@@ -5,7 +5,7 @@
 #include "worker/base/log.h"
 #include "worker/catalog/catalog.h"
 #include "worker/launcher/discovery.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 #include <culvert/http.h>
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/cluster/signing.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 
 #define FENCE_WAIT_MS 80000
 

@@ -5,8 +5,7 @@
 #include "worker/base/config_json.h"
 #include "worker/base/log.h"
 #include "worker/launcher/job.h"
-#include "worker/letters/jobs.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 #include <inttypes.h>
 #include <stdlib.h>
 

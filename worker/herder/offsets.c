@@ -3,7 +3,7 @@
 #include "worker/herder/internal.h"
 
 #include "worker/base/config_json.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 #include "worker/storage/offset_texts.h"
 #include <stdlib.h>
 

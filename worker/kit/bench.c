@@ -7,7 +7,7 @@
 #include "worker/kit/fence.h"
 #include "worker/launcher/channel.h"
 #include "worker/runner/connector.h"
-#include "worker/runner/crash.h"
+#include "worker/unit/crash.h"
 #include <dirent.h>
 #include <poll.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_KIT_KIT_H
 #define WORKER_KIT_KIT_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 void command_plugin_new(struct run *run);
 void command_plugin_test(struct run *run);

@@ -1,7 +1,7 @@
 /* new.c - writes a plugin's folder from plugins/templates, which are built into the program. */
 #include "worker/base/installed.h"
-#include "worker/cli/terminal.h"
 #include "worker/kit/kit.h"
+#include "worker/terminal/terminal.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

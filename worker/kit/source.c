@@ -3,7 +3,7 @@
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/kit/bench.h"
-#include "worker/runner/offset_text.h"
+#include "worker/unit/offset_text.h"
 #include <poll.h>
 #include <stdlib.h>
 

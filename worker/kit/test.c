@@ -2,11 +2,11 @@
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/catalog/catalog.h"
-#include "worker/cli/terminal.h"
 #include "worker/kit/bench.h"
 #include "worker/kit/kit.h"
 #include "worker/kit/samples.h"
 #include "worker/launcher/launcher.h"
+#include "worker/terminal/terminal.h"
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>

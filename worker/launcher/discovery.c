@@ -4,7 +4,7 @@
 #include "worker/base/config_json.h"
 #include "worker/base/log.h"
 #include "worker/catalog/catalog.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* job.h - has a short-lived runner do one thing that needs plugin code or a Kafka client.
- * worker/runner/jobs.h lists the jobs. Any thread may call these. */
+ * worker/launcher/job_names.h lists the jobs. Any thread may call these. */
 #ifndef WORKER_LAUNCHER_JOB_H
 #define WORKER_LAUNCHER_JOB_H
 

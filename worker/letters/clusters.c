@@ -1,7 +1,7 @@
 /* clusters.c - swaps the settings in both layers, so that the rules on credentials still hold. */
 #include "worker/letters/clusters.h"
 
-#include "worker/runner/services.h"
+#include "worker/unit/services.h"
 
 static cv_str servers_of(const struct unit *unit, int role, cv_arena *arena) {
     struct unit_client settings = unit_client_settings(unit, role, "");

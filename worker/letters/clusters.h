@@ -2,7 +2,7 @@
 #ifndef WORKER_LETTERS_CLUSTERS_H
 #define WORKER_LETTERS_CLUSTERS_H
 
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 /* Letters travel against the sink's direction. So where the unit's consumer and producer have
  * different brokers, they trade those and their logins, and the result is true. `arena` must

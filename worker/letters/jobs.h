@@ -6,10 +6,8 @@
 #ifndef WORKER_LETTERS_JOBS_H
 #define WORKER_LETTERS_JOBS_H
 
-#include "worker/runner/link.h"
-
-/* Each ends well within this. */
-#define LETTERS_TIMEOUT_MS 60000
+#include "worker/launcher/job_names.h"
+#include "worker/unit/link.h"
 
 /* These give openapi.json's DeadLetterQueue and DeadLetters. */
 json_t *letters_count(struct link *link, json_t *request, cv_error *err);

@@ -5,9 +5,9 @@
 #include "worker/base/config_json.h"
 #include "worker/letters/clusters.h"
 #include "worker/letters/jobs.h"
-#include "worker/runner/services.h"
 #include "worker/task/consumer.h"
 #include "worker/task/dead_letters.h"
+#include "worker/unit/services.h"
 #include <stdlib.h>
 #include <sys/param.h>
 

@@ -4,7 +4,7 @@
 
 #include "worker/kafka/admin.h"
 #include "worker/letters/spans.h"
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 struct lane { /* A partition of the queue. */
     struct span held;

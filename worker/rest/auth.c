@@ -1,43 +1,16 @@
-/* auth.c - from rest.extension.classes to a JAAS file, and from there to a file of passwords. */
+/* auth.c - basic authentication against a file of passwords. */
 #include "worker/rest/auth.h"
-#include "worker/rest/rest.h"
+#include "worker/config/login_files.h"
 #include <culvert/jaas.h>
 #include <culvert/text.h>
 #include <gnutls/gnutls.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#define PACKAGE "org.apache.kafka.connect.rest.basic.auth.extension."
 #define EXTENSION "BasicAuthSecurityRestExtension"
-#define MODULE "PropertyFileLoginModule"
 #define JAVA_OPTION "-Djava.security.auth.login.config="
 
 enum { FILE_MAX_BYTES = 1 << 20 };
-
-/* NULL when nothing names one. */
-static const char *jaas_path(cv_str setting, cv_arena *arena) {
-    return setting.size > 0 ? setting.data : cv_jaas_default_file(arena);
-}
-
-/* The password file that the JAAS file at `path` names; NULL after an error. */
-static const char *passwords_path(const char *path, cv_arena *arena, cv_error *err) {
-    const cv_login *login;
-    if (cv_jaas_read_entry(path, "KafkaConnect", arena, &login, err) != CV_OK)
-        return NULL;
-    const char *file = login ? cv_config_get(login->options, "file") : NULL;
-    if (!login)
-        cv_fail(err, CV_ERR_CONFIG, "%s has no KafkaConnect section", path);
-    else if (strcmp(login->module, PACKAGE MODULE) != 0)
-        cv_fail(err, CV_ERR_CONFIG, "login module %s in %s is not supported", login->module, path);
-    else if (login->next)
-        cv_fail(err, CV_ERR_CONFIG, "%s has a second login module, %s", path, login->next->module);
-    else if (!file || !*file)
-        cv_fail(err, CV_ERR_CONFIG, "the login module in %s has no file option", path);
-    else
-        return file;
-    cv_hint(err, "Write: KafkaConnect { " PACKAGE MODULE " required file=\"/path/to/users\"; };");
-    return NULL;
-}
 
 static void release_users(void *users) { cv_config_free(users); }
 
@@ -60,15 +33,15 @@ static cv_status read_users(const char *path, cv_arena *arena, const cv_config *
 static cv_status check_extensions(const struct rest_config *config, cv_error *err) {
     for (size_t i = 0; i < config->extensions.count; i++) {
         cv_str class = config->extensions.items[i];
-        if (cv_str_is(class, PACKAGE EXTENSION) || cv_str_is(class, EXTENSION))
+        if (cv_str_is(class, LOGIN_PACKAGE EXTENSION) || cv_str_is(class, EXTENSION))
             continue;
         cv_fail(err, CV_ERR_CONFIG, "%s in rest.extension.classes is not supported", class.data);
-        return cv_hint(err, "Remove it. The only extension is " PACKAGE EXTENSION ".");
+        return cv_hint(err, "Remove it. The only extension is " LOGIN_PACKAGE EXTENSION ".");
     }
     if (config->extensions.count > 0 || config->jaas_file.size == 0)
         return CV_OK;
     cv_fail(err, CV_ERR_CONFIG, "rest.jaas.file is set, but basic authentication is off");
-    return cv_hint(err, "Set rest.extension.classes=" PACKAGE EXTENSION ".");
+    return cv_hint(err, "Set rest.extension.classes=" LOGIN_PACKAGE EXTENSION ".");
 }
 
 cv_status auth_load(const struct rest_config *config, cv_arena *arena, const cv_config **users,
@@ -78,24 +51,15 @@ cv_status auth_load(const struct rest_config *config, cv_arena *arena, const cv_
         return err->status;
     if (config->extensions.count == 0)
         return CV_OK;
-    const char *path = jaas_path(config->jaas_file, arena);
+    const char *path = login_jaas_path(config->jaas_file, arena);
     if (!path) {
         cv_fail(err, CV_ERR_CONFIG, "basic authentication has no JAAS file");
         return cv_hint(err, "Set rest.jaas.file, or put " JAVA_OPTION "FILE in KAFKA_OPTS.");
     }
-    path = passwords_path(path, arena, err);
+    path = login_passwords_path(path, arena, err);
     if (!path || read_users(path, arena, users, err) != CV_OK)
         return cv_wrap(err, "basic authentication");
     return CV_OK;
-}
-
-cv_list rest_login_files(const cv_config *worker, cv_arena *arena) {
-    cv_str setting = cv_str_trim(cv_cstr(cv_config_get(worker, "rest.jaas.file")));
-    cv_str *paths = cv_arena_zero(arena, 2, sizeof *paths);
-    paths[0] = cv_cstr(jaas_path(cv_str_copy(arena, setting), arena));
-    if (paths[0].data)
-        paths[1] = cv_cstr(passwords_path(paths[0].data, arena, &(cv_error){0}));
-    return (cv_list){paths, (paths[0].data != NULL) + (paths[1].data != NULL)};
 }
 
 static bool knows_password(const cv_config *users, const struct exchange *exchange) {

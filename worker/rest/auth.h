@@ -2,8 +2,8 @@
 #ifndef WORKER_REST_AUTH_H
 #define WORKER_REST_AUTH_H
 
+#include "worker/config/rest_config.h"
 #include "worker/rest/exchange.h"
-#include "worker/rest/settings.h"
 
 /* Gives the passwords by user name, in `arena`, or NULL when authentication is off. Anything that
  * keeps it from working as configured is an error. */

@@ -2,10 +2,10 @@
 #include "worker/rest/rest.h"
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
+#include "worker/config/rest_config.h"
 #include "worker/rest/auth.h"
 #include "worker/rest/routes.h"
 #include "worker/rest/server.h"
-#include "worker/rest/settings.h"
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>

@@ -6,11 +6,6 @@
 
 struct rest;
 
-/* The worker settings that the server reads. For HTTPS it also reads the plain ssl.* keys. */
-cv_settings rest_settings(void);
-/* The JAAS file and the password file, if `worker`'s settings or the environment name them. */
-cv_list rest_login_files(const cv_config *worker, cv_arena *arena);
-
 /* Binds the listeners, so that a port in use is found before anything starts. */
 struct rest *rest_open(const struct worker_config *config, cv_error *err);
 /* Fails where rest_open would, but takes no port. */

@@ -5,7 +5,7 @@
 #ifndef WORKER_REVIEW_JOBS_H
 #define WORKER_REVIEW_JOBS_H
 
-#include "worker/runner/link.h"
+#include "worker/unit/link.h"
 
 /* As JOB_PREPARE, but it goes on after a mistake: {"findings", "secrets"}, and the "config" if that
  * has no error. */

@@ -2,7 +2,7 @@
 #ifndef WORKER_RUNNER_CONNECTOR_H
 #define WORKER_RUNNER_CONNECTOR_H
 
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 /* Never NULL: a plugin without one gets the defaults. */
 const cv_connector *connector_of(const cv_plugin *plugin);

@@ -13,7 +13,7 @@
 #include "worker/letters/jobs.h"
 #include "worker/review/jobs.h"
 #include "worker/runner/offset_jobs.h"
-#include "worker/runner/services.h"
+#include "worker/unit/services.h"
 #include <stdlib.h>
 
 #define FENCE_TIMEOUT_MS 30000

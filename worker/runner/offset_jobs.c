@@ -4,9 +4,9 @@
 #include "worker/base/config_json.h"
 #include "worker/kafka/admin.h"
 #include "worker/runner/connector.h"
-#include "worker/runner/offset_text.h"
-#include "worker/runner/services.h"
-#include "worker/runner/task_offsets.h"
+#include "worker/unit/offset_text.h"
+#include "worker/unit/services.h"
+#include "worker/unit/task_offsets.h"
 
 #define KAFKA_TIMEOUT_MS 20000
 

@@ -7,11 +7,11 @@
 #include "worker/base/secrets.h"
 #include "worker/base/waker.h"
 #include "worker/runner/connector.h"
-#include "worker/runner/crash.h"
 #include "worker/runner/jobs.h"
 #include "worker/task/sink_task.h"
 #include "worker/task/source_task.h"
 #include "worker/task/tap.h"
+#include "worker/unit/crash.h"
 #include <limits.h>
 #include <malloc.h>
 #include <poll.h>

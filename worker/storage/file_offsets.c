@@ -1,6 +1,7 @@
 /* file_offsets.c - offsets in Java's file, and their notes in a second file of the same format. */
 #include "worker/storage/offsets.h"
 
+#include "worker/config/offset_file_names.h"
 #include "worker/storage/offset_store.h"
 #include "worker/storage/offset_texts.h"
 #include <stdlib.h>

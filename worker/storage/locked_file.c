@@ -3,6 +3,7 @@
  * The lock is on the file itself, and each new version is locked before it takes the name. A
  * draft's name is random, so that no connector can be pointed at it. */
 #include "worker/storage/locked_file.h"
+#include "worker/config/offset_file_names.h"
 
 #include <culvert/memory.h>
 #include <dirent.h>

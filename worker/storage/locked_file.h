@@ -4,9 +4,6 @@
 
 #include <culvert/base.h>
 
-/* A new version is first written beside the file, under its name, this mark and a random ending. */
-#define DRAFT_MARK ".culvert-draft-"
-
 struct locked_file {
     char *path; /* With links resolved, so that a link to the file survives. */
     int fd;     /* Holds the lock. */

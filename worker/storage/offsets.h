@@ -21,9 +21,6 @@ struct offsets {
     void (*close)(struct offsets *);
 };
 
-/* Private members go to a second file, whose name ends like this. */
-#define NOTES_ENDING ".culvert-notes"
-
 /* Without a path, they are in memory alone. */
 struct offsets *file_offsets_open(const char *path, cv_error *err);
 /* Sets the spec's reader. With `only`, it keeps just that connector's offsets in memory. */

@@ -2,7 +2,7 @@
 #ifndef WORKER_TASK_CHAIN_H
 #define WORKER_TASK_CHAIN_H
 
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 enum action {
     ACTION_POLL,

@@ -4,9 +4,9 @@
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
-#include "worker/runner/services.h"
 #include "worker/task/outage.h"
 #include "worker/task/trigger.h"
+#include "worker/unit/services.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>

@@ -4,12 +4,12 @@
 #include "worker/base/clock.h"
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
-#include "worker/runner/crash.h"
-#include "worker/runner/task_offsets.h"
 #include "worker/task/changes.h"
 #include "worker/task/exactly_once.h"
 #include "worker/task/outage.h"
 #include "worker/task/tolerance.h"
+#include "worker/unit/crash.h"
+#include "worker/unit/task_offsets.h"
 #include <stdlib.h>
 #include <sys/param.h>
 

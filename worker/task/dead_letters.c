@@ -4,9 +4,9 @@
 #include "worker/base/config_json.h"
 #include "worker/base/secrets.h"
 #include "worker/kafka/admin.h"
-#include "worker/runner/services.h"
 #include "worker/task/consumer.h"
 #include "worker/task/diagnosis.h"
+#include "worker/unit/services.h"
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* diagnosis.c - the messages for rejected records. */
 #include "worker/task/diagnosis.h"
 
-#include "worker/runner/offset_text.h"
+#include "worker/unit/offset_text.h"
 #include <inttypes.h>
 #include <sys/param.h>
 

@@ -1,9 +1,9 @@
 /* dispatch.c - the last steps of a source's batch on the task's thread. */
 #include "worker/task/dispatch.h"
 
-#include "worker/runner/services.h"
 #include "worker/task/outage.h"
 #include "worker/task/placement.h"
+#include "worker/unit/services.h"
 #include <inttypes.h>
 
 #define CREATE_TIMEOUT_MS 3000

@@ -3,9 +3,9 @@
 #define WORKER_TASK_DISPATCH_H
 
 #include "worker/kafka/topic_rules.h"
-#include "worker/runner/offset_text.h"
 #include "worker/task/chain.h"
 #include "worker/task/courier.h"
+#include "worker/unit/offset_text.h"
 
 struct dispatch {
     struct unit *unit;

@@ -3,9 +3,9 @@
 
 #include "worker/base/clock.h"
 #include "worker/kafka/transactions.h"
-#include "worker/runner/services.h"
-#include "worker/runner/task_offsets.h"
 #include "worker/storage/offset_texts.h"
+#include "worker/unit/services.h"
+#include "worker/unit/task_offsets.h"
 #include <stdlib.h>
 
 #define CLEARANCE_TIMEOUT_MS 300000

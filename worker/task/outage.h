@@ -6,7 +6,7 @@
 #ifndef WORKER_TASK_OUTAGE_H
 #define WORKER_TASK_OUTAGE_H
 
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 struct outage { /* Start it with the unit alone. */
     struct unit *unit;

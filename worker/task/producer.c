@@ -2,7 +2,7 @@
 #include "worker/task/producer.h"
 
 #include "worker/base/clock.h"
-#include "worker/runner/services.h"
+#include "worker/unit/services.h"
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,8 +7,8 @@
 #ifndef WORKER_TASK_PRODUCER_H
 #define WORKER_TASK_PRODUCER_H
 
-#include "worker/runner/unit.h"
 #include "worker/task/parcel.h"
+#include "worker/unit/unit.h"
 
 struct producer;
 

@@ -6,7 +6,7 @@
 #ifndef WORKER_TASK_SUBSCRIPTION_H
 #define WORKER_TASK_SUBSCRIPTION_H
 
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 #include <culvert/regex.h>
 #include <librdkafka/rdkafka.h>
 

@@ -4,7 +4,7 @@
 #define WORKER_TASK_TRIGGER_H
 
 #include "worker/base/clock.h"
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 struct trigger {
     struct unit *unit;

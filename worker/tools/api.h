@@ -4,7 +4,7 @@
 #define WORKER_TOOLS_API_H
 
 #include "worker/base/config_json.h"
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 struct api {
     struct run *run;

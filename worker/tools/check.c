@@ -1,7 +1,7 @@
 /* check.c - culvert check. */
 #include "worker/base/warnings.h"
-#include "worker/cli/grid.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
+#include "worker/terminal/grid.h"
 #include "worker/tools/api.h"
 #include "worker/tools/desk.h"
 #include "worker/tools/tools.h"

@@ -4,9 +4,9 @@
 #include "worker/base/config_json.h"
 #include "worker/base/secrets.h"
 #include "worker/base/warnings.h"
-#include "worker/cli/startup.h"
 #include "worker/launcher/discovery.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
+#include "worker/launcher/startup.h"
 #include "worker/runner/runner.h"
 #include <signal.h>
 #include <stdio.h>

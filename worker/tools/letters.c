@@ -1,5 +1,5 @@
 /* letters.c - culvert dlq list and dlq replay. */
-#include "worker/cli/grid.h"
+#include "worker/terminal/grid.h"
 #include "worker/tools/records.h"
 #include "worker/tools/states.h"
 #include "worker/tools/tools.h"

@@ -1,5 +1,5 @@
 /* list.c - culvert list. */
-#include "worker/cli/grid.h"
+#include "worker/terminal/grid.h"
 #include "worker/tools/states.h"
 #include "worker/tools/tools.h"
 

@@ -2,7 +2,7 @@
 #ifndef WORKER_TOOLS_LOGIN_H
 #define WORKER_TOOLS_LOGIN_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 /* The Authorization header, or null without a user. `in_url` is a URL's "user:password", or null.
  */

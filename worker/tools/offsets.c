@@ -1,6 +1,6 @@
 /* offsets.c - culvert offsets, with set and reset. */
 #include "worker/base/user_json.h"
-#include "worker/cli/grid.h"
+#include "worker/terminal/grid.h"
 #include "worker/tools/states.h"
 #include "worker/tools/tools.h"
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef WORKER_TOOLS_PAPER_H
 #define WORKER_TOOLS_PAPER_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 /* A worker's or a connector's file, or a connector of a cluster. The run keeps all of it. */
 struct paper {

@@ -2,7 +2,7 @@
 #ifndef WORKER_TOOLS_RECORDS_H
 #define WORKER_TOOLS_RECORDS_H
 
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 
 /* Continues a line with ", from TOPIC:PARTITION at offset N", if there is an `origin`. */
 void record_put_origin(const json_t *origin);

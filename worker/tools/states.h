@@ -2,7 +2,7 @@
 #ifndef WORKER_TOOLS_STATES_H
 #define WORKER_TOOLS_STATES_H
 
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 #include "worker/tools/api.h"
 
 /* A status has units: the connector's instance, and then its tasks. */

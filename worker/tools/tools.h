@@ -2,7 +2,7 @@
 #ifndef WORKER_TOOLS_TOOLS_H
 #define WORKER_TOOLS_TOOLS_H
 
-#include "worker/cli/command.h"
+#include "worker/terminal/command.h"
 
 void command_check(struct run *run);
 void command_try(struct run *run);

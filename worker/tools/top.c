@@ -1,8 +1,8 @@
 /* top.c - culvert top. */
 #include "worker/base/clock.h"
-#include "worker/cli/grid.h"
-#include "worker/cli/screen.h"
 #include "worker/config/lists.h"
+#include "worker/terminal/grid.h"
+#include "worker/terminal/screen.h"
 #include "worker/tools/rates.h"
 #include "worker/tools/states.h"
 #include "worker/tools/tools.h"

@@ -1,7 +1,7 @@
 /* try.c - culvert try. */
 #include "worker/base/config_json.h"
 #include "worker/base/warnings.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 #include "worker/tools/desk.h"
 #include "worker/tools/records.h"
 #include "worker/tools/samples.h"

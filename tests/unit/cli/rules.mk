@@ -1,2 +1,2 @@
-$(call unit_test,cli,worker/tools/samples.c worker/cli/terminal.c worker/base/secrets.c \
+$(call unit_test,cli,worker/tools/samples.c worker/terminal/terminal.c worker/base/secrets.c \
 	worker/base/spelling.c,,jansson)

@@ -1,7 +1,7 @@
 /* text_test.c - any bytes survive as a sample, and none reaches a terminal as a control. */
 #include "tests/unit/support/test.h"
 #include "worker/base/config_json.h"
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 #include "worker/tools/samples.h"
 #include <culvert/json.h>
 

@@ -1,6 +1,6 @@
-/* settings.h - the worker settings that concern the REST server. */
-#ifndef WORKER_REST_SETTINGS_H
-#define WORKER_REST_SETTINGS_H
+/* rest_config.h - the worker settings that concern the REST server. */
+#ifndef WORKER_CONFIG_REST_CONFIG_H
+#define WORKER_CONFIG_REST_CONFIG_H
 
 #include <culvert/config.h>
 
@@ -15,5 +15,8 @@ struct rest_config {
     cv_str jaas_file;
     int32_t max_connections;
 };
+
+/* For HTTPS the server also reads the plain ssl.* keys. */
+cv_settings rest_settings(void);
 
 #endif

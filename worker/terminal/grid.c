@@ -1,5 +1,5 @@
 /* grid.c - lays cells out in columns. */
-#include "worker/cli/grid.h"
+#include "worker/terminal/grid.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 /* unit.h - a connector's instance or one of its tasks, as it runs: what the three kinds share.
  *
  * A unit has a thread of its own. The runner's main thread steers it through the atomic fields. */
-#ifndef WORKER_RUNNER_UNIT_H
-#define WORKER_RUNNER_UNIT_H
+#ifndef WORKER_UNIT_UNIT_H
+#define WORKER_UNIT_UNIT_H
 
 #include "plugins/sdk/host.h"
 #include "worker/config/connector_config.h"
-#include "worker/runner/link.h"
+#include "worker/unit/link.h"
 #include <stdatomic.h>
 
 #define UNIT_LOGGER "culvert.runner"

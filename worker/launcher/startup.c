@@ -1,11 +1,11 @@
 /* startup.c - the jobs that a starting supervisor gives to short-lived runners. */
-#include "worker/cli/startup.h"
+#include "worker/launcher/startup.h"
 
 #include "worker/base/config_json.h"
 #include "worker/base/secrets.h"
 #include "worker/config/files.h"
 #include "worker/launcher/discovery.h"
-#include "worker/runner/jobs.h"
+#include "worker/launcher/job_names.h"
 #include <limits.h>
 
 /* It comes before the worker's own time limit is known. */

@@ -1,6 +1,6 @@
 /* crash.c - the handler of fatal signals. The heap may be ruined, so nothing here allocates:
  * libbacktrace maps its own memory. */
-#include "worker/runner/crash.h"
+#include "worker/unit/crash.h"
 
 #include "worker/launcher/channel.h"
 #include <backtrace.h>

@@ -1,9 +1,9 @@
 /* services.h - what every plugin of a unit can ask of the worker, and the unit's Kafka clients. */
-#ifndef WORKER_RUNNER_SERVICES_H
-#define WORKER_RUNNER_SERVICES_H
+#ifndef WORKER_UNIT_SERVICES_H
+#define WORKER_UNIT_SERVICES_H
 
 #include "worker/kafka/client.h"
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 /* The context of an instance that uses these is its unit. */
 extern const struct cvh_services common_services;

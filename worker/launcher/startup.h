@@ -1,6 +1,6 @@
 /* startup.h - what a supervisor finds out before it can run anything. */
-#ifndef WORKER_CLI_STARTUP_H
-#define WORKER_CLI_STARTUP_H
+#ifndef WORKER_LAUNCHER_STARTUP_H
+#define WORKER_LAUNCHER_STARTUP_H
 
 #include "worker/config/worker_config.h"
 #include "worker/launcher/launcher.h"

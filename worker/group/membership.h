@@ -3,8 +3,8 @@
  * librdkafka cannot join such a group, so this speaks the few requests itself. A thread of its own
  * sends heartbeats, on a connection of its own, so they go on during a join and whatever the caller
  * is doing. One thread makes the calls, but for the two that say otherwise. */
-#ifndef WORKER_CLUSTER_MEMBERSHIP_H
-#define WORKER_CLUSTER_MEMBERSHIP_H
+#ifndef WORKER_GROUP_MEMBERSHIP_H
+#define WORKER_GROUP_MEMBERSHIP_H
 
 #include <culvert/config.h>
 

@@ -1,6 +1,6 @@
 /* screen.h - the whole terminal, for a display that is drawn again and again. */
-#ifndef WORKER_CLI_SCREEN_H
-#define WORKER_CLI_SCREEN_H
+#ifndef WORKER_TERMINAL_SCREEN_H
+#define WORKER_TERMINAL_SCREEN_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,5 @@
-/* settings.c - the table of the REST server's settings. */
-#include "worker/rest/settings.h"
-#include "worker/rest/rest.h"
+/* rest_config.c - the table of the REST server's settings. */
+#include "worker/config/rest_config.h"
 
 static const cv_setting settings[] = {
     {CV_BIND("listeners", struct rest_config, listeners), .fallback = "http://127.0.0.1:8083",

@@ -1,8 +1,8 @@
 /* grid.h - a table whose columns are as wide as their cells. */
-#ifndef WORKER_CLI_GRID_H
-#define WORKER_CLI_GRID_H
+#ifndef WORKER_TERMINAL_GRID_H
+#define WORKER_TERMINAL_GRID_H
 
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 
 struct grid;
 

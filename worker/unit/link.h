@@ -1,6 +1,6 @@
 /* link.h - a runner's line to the supervisor, shared by its threads. */
-#ifndef WORKER_RUNNER_LINK_H
-#define WORKER_RUNNER_LINK_H
+#ifndef WORKER_UNIT_LINK_H
+#define WORKER_UNIT_LINK_H
 
 #include "worker/config/worker_config.h"
 #include "worker/launcher/channel.h"

@@ -1,7 +1,7 @@
 /* command.h - the program's commands and options. The tables in commands.c and options.c drive
  * parsing, help, completion and the manual page: a new command is a row there, and a function. */
-#ifndef WORKER_CLI_COMMAND_H
-#define WORKER_CLI_COMMAND_H
+#ifndef WORKER_TERMINAL_COMMAND_H
+#define WORKER_TERMINAL_COMMAND_H
 
 #include <culvert/config.h>
 #include <jansson.h>

@@ -1,6 +1,6 @@
 /* offset_text.h - source partitions and offsets, between a plugin's maps and the stored JSON. */
-#ifndef WORKER_RUNNER_OFFSET_TEXT_H
-#define WORKER_RUNNER_OFFSET_TEXT_H
+#ifndef WORKER_UNIT_OFFSET_TEXT_H
+#define WORKER_UNIT_OFFSET_TEXT_H
 
 #include <culvert/plugin.h>
 #include <jansson.h>

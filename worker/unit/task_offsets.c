@@ -1,11 +1,11 @@
 /* task_offsets.c - asks the supervisor for offsets, or works a connector's own topic. */
-#include "worker/runner/task_offsets.h"
+#include "worker/unit/task_offsets.h"
 
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
-#include "worker/runner/services.h"
 #include "worker/storage/offset_texts.h"
 #include "worker/storage/stores.h"
+#include "worker/unit/services.h"
 #include <stdlib.h>
 
 #define SERVERS "bootstrap.servers"

@@ -4,11 +4,11 @@
  * Kafka cluster that it writes to. That topic then leads, and the supervisor's store gets a copy,
  * which is also where a partition that the topic lacks is looked for. A unit's two threads may
  * share one. */
-#ifndef WORKER_RUNNER_TASK_OFFSETS_H
-#define WORKER_RUNNER_TASK_OFFSETS_H
+#ifndef WORKER_UNIT_TASK_OFFSETS_H
+#define WORKER_UNIT_TASK_OFFSETS_H
 
-#include "worker/runner/unit.h"
 #include "worker/storage/offsets.h"
+#include "worker/unit/unit.h"
 
 /* The unit's, which the first call opens. */
 struct task_offsets *task_offsets_of(struct unit *unit, cv_error *err);

@@ -1,5 +1,5 @@
 /* terminal.c - escapes, measures and colours text. */
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 
 #include "worker/base/secrets.h"
 #include <locale.h>

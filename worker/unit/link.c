@@ -1,5 +1,5 @@
 /* link.c - messages and questions to the supervisor. */
-#include "worker/runner/link.h"
+#include "worker/unit/link.h"
 
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"

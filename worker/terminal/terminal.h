@@ -1,7 +1,7 @@
 /* terminal.h - what commands print. Names, traces and records are other people's text, so all of it
  * is escaped here: nothing can move the cursor, start a line or reorder what is shown. */
-#ifndef WORKER_CLI_TERMINAL_H
-#define WORKER_CLI_TERMINAL_H
+#ifndef WORKER_TERMINAL_TERMINAL_H
+#define WORKER_TERMINAL_TERMINAL_H
 
 #include <culvert/memory.h>
 #include <jansson.h>

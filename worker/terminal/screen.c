@@ -1,8 +1,8 @@
 /* screen.c - the alternate screen, and keys without Enter. */
-#include "worker/cli/screen.h"
+#include "worker/terminal/screen.h"
 
 #include "worker/base/clock.h"
-#include "worker/cli/terminal.h"
+#include "worker/terminal/terminal.h"
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>

@@ -1,11 +1,11 @@
 /* services.c - the worker's side of the calls in <culvert/task.h> that all units share. */
-#include "worker/runner/services.h"
+#include "worker/unit/services.h"
 
 #include "worker/base/log.h"
 #include "worker/base/waker.h"
 #include "worker/config/guard.h"
-#include "worker/runner/offset_text.h"
-#include "worker/runner/task_offsets.h"
+#include "worker/unit/offset_text.h"
+#include "worker/unit/task_offsets.h"
 #include <stdlib.h>
 
 static struct unit *unit_of(const cv_task *task) { return task->place.context; }

@@ -1,5 +1,5 @@
 /* offset_text.c - writes offsets in JsonConverter's bytes, and reads them back. */
-#include "worker/runner/offset_text.h"
+#include "worker/unit/offset_text.h"
 
 #include "plugins/sdk/host.h"
 #include <culvert/json.h>

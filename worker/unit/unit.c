@@ -1,13 +1,13 @@
 /* unit.c - a unit's life, waits and reports. */
-#include "worker/runner/unit.h"
+#include "worker/unit/unit.h"
 
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/base/waker.h"
 #include "worker/catalog/catalog.h"
 #include "worker/config/placeholders.h"
-#include "worker/runner/services.h"
-#include "worker/runner/task_offsets.h"
+#include "worker/unit/services.h"
+#include "worker/unit/task_offsets.h"
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
