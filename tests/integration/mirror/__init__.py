@@ -77,7 +77,9 @@ class Route:
         return found
 
     def beats(self):
-        return [r for r in self.target.consume("heartbeats") if self.alias.encode() in r.key]
+        return [
+            r for r in self.target.consume("heartbeats") if self.alias.encode() in (r.key or b"")
+        ]
 
     def translated_by_java(self, group):
         program = Path(__file__).with_name("Translate.java")
