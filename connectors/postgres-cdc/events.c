@@ -200,18 +200,22 @@ cv_status events_read(struct events *self, struct table *table, const struct tup
 
 static void add_update(struct events *self, const struct table *table, const struct row *old,
                        const struct row *new) {
+    const struct settings *settings = self->capture->settings;
     if (old->key.type == CV_NULL || old->lacks_key || cv_value_equal(old->key, new->key)) {
-        if (!self->capture->settings->skip_unchanged || !cv_value_equal(old->value, new->value))
+        if (!settings_skip(settings, 'u') &&
+            (!settings->skip_unchanged || !cv_value_equal(old->value, new->value)))
             add_change(self, table,
                        (struct change){"u", table->key, new->key, old->value, .after = new->value});
         return;
     }
-    add_change(self, table,
-               (struct change){"d", table->key, old->key, .before = old->value,
-                               .header = "__debezium.newkey", .other_key = new->key});
-    add_change(self, table,
-               (struct change){"c", table->key, new->key, .after = new->value,
-                               .header = "__debezium.oldkey", .other_key = old->key});
+    if (!settings_skip(settings, 'd'))
+        add_change(self, table,
+                   (struct change){"d", table->key, old->key, .before = old->value,
+                                   .header = "__debezium.newkey", .other_key = new->key});
+    if (!settings_skip(settings, 'c'))
+        add_change(self, table,
+                   (struct change){"c", table->key, new->key, .after = new->value,
+                                   .header = "__debezium.oldkey", .other_key = old->key});
 }
 
 cv_status events_change(struct events *self, struct table *table, const struct message *message,

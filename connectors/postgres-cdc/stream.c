@@ -151,7 +151,11 @@ static cv_status on_row(struct stream *self, const struct message *message, cv_e
     if (table->is_signal && message->kind == MESSAGE_INSERT && !self->events->muted &&
         agenda_signal(&self->incremental->agenda, self->capture, &message->new, err) != CV_OK)
         return err->status;
-    return self->skips[message->kind] ? CV_OK : events_change(self->events, table, message, err);
+    /* A change of key is a delete and an insert, to skipped.operations too. */
+    bool may_change_key = message->kind == MESSAGE_UPDATE && message->old.cells;
+    return self->skips[message->kind] && !may_change_key
+               ? CV_OK
+               : events_change(self->events, table, message, err);
 }
 
 static cv_status on_truncate(struct stream *self, const struct message *message, cv_error *err) {

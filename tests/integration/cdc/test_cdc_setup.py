@@ -176,6 +176,15 @@ def test_a_partitioned_table_is_read_once_to_the_streams_topics(db, broker, work
     assert broker.partitions(f"{name}.public.whole") == []
 
 
+@pytest.mark.parametrize(("skipped", "expected"), [("c", "d1 u2"), ("d", "c2 u2"), ("u", "d1 c2")])
+def test_a_change_of_key_is_skipped_as_a_delete_and_an_insert(db, worker, start, skipped, expected):
+    db.sql("CREATE PUBLICATION dbz_publication FOR ALL TABLES")
+    capture = start({"skipped.operations": skipped}, rows=1)
+    db.sql("ALTER TABLE t REPLICA IDENTITY FULL; UPDATE t SET id = 2; UPDATE t SET n = 1")
+    capture.catch_up(worker)
+    assert capture.changes() == ["r1", *expected.split()]
+
+
 def test_what_a_schema_cannot_hold_is_named_once(db, broker, worker, start):
     fill = "INSERT INTO odd VALUES ({}, '{{{{1}}}}', '{{ok,NULL}}', 'NaN', 'me', NULL)"
     db.sql(
