@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #define CHUNK_BYTES (4 << 20)
+/* Rows with equal keys may stretch a chunk to this. */
+#define MOST_TIED_BYTES (64 << 20)
 #define RECORD_BYTES 1024 /* About what a row takes in a batch, besides its text. */
 
 struct chunk {
@@ -148,11 +150,14 @@ static cv_status read_lines(struct incremental *self, struct chunk *chunk, cv_er
     struct line **end = &chunk->lines;
     size_t bytes = 0;
     int64_t kept = 0, seen = 0;
+    bool overflows = false;
     cv_status status;
     for (cv_str text; (status = sql_copy_await(capture, passing, &text, err)) == CV_OK && text.data;
          seen++, cv_arena_reset(passing)) {
         if (kept < seen ||
             (bytes >= CHUNK_BYTES && !cv_str_equal(key_of(chunk, text), chunk->last_key)))
+            continue;
+        if ((overflows = bytes >= MOST_TIED_BYTES))
             continue;
         struct line *line = *end = cv_arena_zero(chunk->arena, 1, sizeof *line);
         line->text = cv_str_copy(chunk->arena, text);
@@ -162,6 +167,11 @@ static cv_status read_lines(struct incremental *self, struct chunk *chunk, cv_er
         kept++;
     }
     cv_arena_free(passing);
+    if (status == CV_OK && overflows)
+        return cv_fail(err, CV_ERR_CONFIG,
+                       "the rows with one value of %s take more than %d MB, so it needs a "
+                       "surrogate-key with fewer ties",
+                       chunk->keys.data, MOST_TIED_BYTES >> 20);
     chunk->is_last = kept == seen && seen < self->rows;
     self->rows =
         (int32_t)MIN(kept < seen ? kept : 2 * (int64_t)self->rows, capture->settings->chunk_rows);

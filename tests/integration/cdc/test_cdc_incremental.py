@@ -89,6 +89,18 @@ def test_awkward_keys_and_a_surrogate(db, broker, worker, start):
     assert len(odd) == len({record.key for record in odd}) == len(ties) == 15
 
 
+def test_ties_that_would_fill_the_memory_are_refused(db, worker, start):
+    db.sql(f"{SIGNALS}; CREATE TABLE same (n int NOT NULL, a text)")
+    db.sql("ALTER TABLE same REPLICA IDENTITY FULL")
+    db.sql("INSERT INTO same SELECT 1, repeat('x', 500000) FROM generate_series(1, 140)")
+    capture = start(SIGNALLED)
+    db.signal("execute-snapshot", {"data-collections": ["public.same"], "surrogate-key": "n"})
+    wait_done(worker, capture)
+    assert 'public.same is abandoned: the rows with one value of "n"' in worker.log
+    capture.insert(1)
+    assert capture.changes(1) == ["c1"]
+
+
 def test_a_bad_signal_is_explained_and_the_stream_goes_on(db, worker, start):
     db.sql(SIGNALS)
     capture = start(SIGNALLED, rows=1)
