@@ -7,10 +7,12 @@
 #define OLDEST_SERVER 130000
 #define COPY_WAIT_MS 500
 
-/* A snapshot may take hours, and a policy that hid rows from it would leave a gap. */
+/* A snapshot may take hours, and a policy that hid rows from it would leave a gap. Only
+ * PostgreSQL 17 and later have transaction_timeout. */
 #define SESSION_SETTINGS                                                                           \
     "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;"                      \
-    "SET row_security = off; SET jit = off"
+    "SET row_security = off; SET jit = off;"                                                       \
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout'"
 
 cv_pg_options capture_options(const struct settings *settings, cv_arena *arena) {
     char *ssl_mode = (char *)cv_str_copy(arena, settings->ssl_mode).data;
