@@ -36,6 +36,8 @@ static const cv_setting rows[] = {
      .doc = "SQL to run on the connection that reads tables. Two semicolons stand for one."},
     {BIND("errors.max.retries", max_retries), .fallback = "-1", .min = "-1",
      .doc = "How many times in a row to reconnect before failing; -1 for ever."},
+    {BIND("retriable.restart.connector.wait.ms", retry_wait_ms), .fallback = "10000", .min = "0",
+     .doc = "An outage fails the task only once it has also lasted errors.max.retries times this."},
 
     {.name = "plugin.name",
      .fallback = "pgoutput",

@@ -23,7 +23,7 @@ enum { MISFIT_WARN, MISFIT_SKIP, MISFIT_FAIL };
 struct settings {
     cv_str host, port, user, password, database, initial_statements;
     cv_str ssl_mode, ssl_root_cert, ssl_cert, ssl_key, ssl_password;
-    int32_t max_retries;
+    int32_t max_retries, retry_wait_ms;
 
     cv_str slot, stream_options, publication;
     int32_t publish, mismatch, flush, status_interval_ms;

@@ -269,6 +269,13 @@ static bool has_caught_up(const struct source *self) {
             !self->capture.position.sent.kind && (!agenda_first(agenda) || agenda->is_paused));
 }
 
+/* The worker's pauses start shorter than Debezium's, which errors.max.retries was chosen for. */
+static bool may_retry(const struct source *self, int64_t now) {
+    const struct settings *settings = &self->settings;
+    return settings->max_retries < 0 || self->failures <= settings->max_retries ||
+           now - self->failing_since < (int64_t)settings->max_retries * settings->retry_wait_ms;
+}
+
 cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
     struct source *self = state;
     int64_t now = cv_clock_ms();
@@ -284,11 +291,12 @@ cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err
         self->in_run = false;
     }
     self->failures = status == CV_OK ? 0 : self->failures + 1;
+    if (self->failures == 1)
+        self->failing_since = now;
     if (status != CV_ERR_RETRY)
         return status;
     disconnect(self, cv_batch_arena(batch));
-    if (self->settings.max_retries < 0 || self->failures <= self->settings.max_retries ||
-        cv_task_is_stopping(task))
+    if (may_retry(self, now) || cv_task_is_stopping(task))
         return status;
     err->status = CV_ERR_FATAL;
     return cv_wrap(err, "gave up, as errors.max.retries is %d", self->settings.max_retries);

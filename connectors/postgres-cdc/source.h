@@ -18,8 +18,8 @@ struct source {
     struct snapshot *snapshot;
     struct wire *wire;
     struct stream *stream;
-    bool has_begun; /* A snapshot or a stream, since the task started. */
-    int64_t failures;
+    bool has_begun;                  /* A snapshot or a stream, since the task started. */
+    int64_t failures, failing_since; /* In a row, and the time of the first. */
 
     struct position told; /* What the worker was last given, */
     uint64_t told_turn;   /* with the agenda's turn. */

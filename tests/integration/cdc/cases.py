@@ -322,7 +322,7 @@ VARIANTS = {
         "column.truncate.to.4.chars": "public.private.d,public.private.e",
     },
     "iso": {
-        "table.include.list": f"public.binaries,{TIMES}",
+        "table.include.list": f"public.binaries,public.plain,public.whole,{TIMES}",
         "time.precision.mode": "isostring",
         "binary.handling.mode": "base64",
         "skipped.operations": "d,u",
@@ -405,7 +405,7 @@ NO_EFFECT = r"""
   | database.(query.timeout|tcpKeepAlive|exclude.list) | event.processing.failure | executor
   | guardrail | heartbeat.topics.prefix | incremental.snapshot.(allow.schema|watermarking)
   | internal | legacy.snapshot | lsn.flush.timeout | max.(batch|queue) | memory.management
-  | notification | openlineage | poll.interval | query.fetch | retriable | schema.refresh
+  | notification | openlineage | poll.interval | query.fetch | schema.refresh
   | signal.(emit|poll) | slot.(max.retries|retry) | statistics | streaming.delay
   | snapshot.(delay|fetch|isolation|lock|max.threads|mode.c|query.mode.custom|tables.order)
 """

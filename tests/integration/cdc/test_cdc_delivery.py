@@ -9,7 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from cdc import Capture, churn, events, offset, runner_pid, transform, wait_offset, wait_snapshot
+from cdc import (
+    Capture,
+    Database,
+    churn,
+    events,
+    offset,
+    runner_pid,
+    transform,
+    wait_offset,
+    wait_snapshot,
+)
 from harness import wait_equal, wait_until
 from harness.cluster import EXACTLY_ONCE
 from harness.trouble import QUICK_RESTARTS
@@ -77,6 +87,21 @@ def test_it_reconnects_after_postgresql_restarts(postgres, worker, start, how):
     capture.check_replay(worker)
     sent = [(e["op"], e["source"]["lsn"]) for e in capture.events() if e["op"] != "r"]
     assert len(sent) == len(set(sent)) and worker.progress(capture.name)[0]["restarts"] == 0
+
+
+def test_a_limit_on_retries_allows_debeziums_wait_for_each(postgres, broker, worker, create, start):
+    wait = "retriable.restart.connector.wait.ms"
+    patient = start({"errors.max.retries": 1, wait: 600_000})
+    hasty = Capture(Database(postgres), broker, {"errors.max.retries": 1, wait: 1})
+    wait_snapshot(worker, create(hasty.config))
+    postgres.stop()
+    try:
+        assert "errors.max.retries is 1" in worker.wait_failed(hasty.name)
+        wait_until(lambda: worker.progress(patient.name)[0]["retries"] > 2, "more retries")
+    finally:
+        postgres.start()
+    patient.insert(1)
+    assert patient.changes(1) == ["c1"]
 
 
 def test_a_snapshot_that_postgresql_cuts_short_is_read_again(postgres, db, broker, worker, create):
