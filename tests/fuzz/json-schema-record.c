@@ -71,11 +71,15 @@ static void check_record(const struct setup *setup, cv_str bytes, cv_arena *aren
             abort();
         return;
     }
-    cv_str first = written(setup->unchecked, value, arena, &err);
-    if (!first.data || cv_js_decode(setup->unchecked, first, arena, &value, &err) != CV_OK)
-        abort();
-    /* A Variant's members and a map's entries may change places once. */
-    if (written(setup->unchecked, value, arena, &err).size != first.size)
+    /* In a Variant, a number with too many zeros for a decimal is first spelt as a double. */
+    cv_str text = {0};
+    for (int round = 0; round < 2; round++) {
+        text = written(setup->unchecked, value, arena, &err);
+        if (!text.data || cv_js_decode(setup->unchecked, text, arena, &value, &err) != CV_OK)
+            abort();
+    }
+    /* A map's entries may change places. */
+    if (written(setup->unchecked, value, arena, &err).size != text.size)
         abort();
 }
 
