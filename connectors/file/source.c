@@ -192,7 +192,7 @@ static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_err
         add_lines(self, batch, now);
         caught_up = self->in_run && ends_run(self, task, batch, now);
     }
-    cv_task_set_lag(task, input_lag(input));
+    cv_task_set_byte_lag(task, input_lag(input));
     if (caught_up)
         cv_task_set_caught_up(task);
     if (cv_batch_count(batch) > 0) {

@@ -189,8 +189,8 @@ static cv_status read_lag(struct source *self, cv_error *err) {
     if (!slot.has_publication) /* From PostgreSQL 18 the stream goes on without it, and is empty. */
         return cv_fail(err, CV_ERR_RETRY, "publication %s is gone",
                        self->settings.publication.data);
-    cv_task_set_lag(self->capture.task,
-                    (int64_t)(slot.log_end - MIN(slot.confirmed, slot.log_end)));
+    cv_task_set_byte_lag(self->capture.task,
+                         (int64_t)(slot.log_end - MIN(slot.confirmed, slot.log_end)));
     if (self->in_run && self->run_end == 0)
         self->run_end = slot.log_end;
     return CV_OK;

@@ -99,7 +99,7 @@ struct cvh_services {
     const char *(*inherit)(cv_task *, const char *key, const char *destination);
     void (*replan)(cv_task *);
     cv_status (*load_offset)(cv_task *, cv_value partition, cv_arena *, cv_value *, cv_error *);
-    void (*set_lag)(cv_task *, int64_t lag);
+    void (*set_lag)(cv_task *, int64_t lag, bool in_bytes);
     void (*set_waiting)(cv_task *, const char *what);
     cv_status (*decode)(cv_task *, const char *prefix, cv_error *);
     cv_client *(*open_client)(cv_task *, const cv_client_options *, cv_error *);

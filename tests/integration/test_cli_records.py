@@ -15,6 +15,7 @@ from harness import (
     JSON_CONVERTER,
     Record,
     file_sink,
+    file_source,
     wait_equal,
     wait_lines,
     wait_until,
@@ -100,6 +101,16 @@ def test_top_gives_rates_and_errors(cli, worker, broker, topic, tmp_path):
     assert table.rows[3][0].startswith("a, ")
     assert "Could not decode" in table.rows[3][0]
     assert "Did you mean busy?" in cli("top", "bussy", status=5).err
+
+
+def test_top_names_bytes_and_gives_no_lag_for_a_failed_sink(cli, worker, broker, topic, tmp_path):
+    (tmp_path / "in").write_text("oops\n")
+    worker.create(file_source(tmp_path / "in", topic, {"name": "file"}))
+    worker.create(file_sink(tmp_path / "out", topic, JSON | {"name": "sink"}))
+    worker.wait_failed("sink")
+    wait_equal(lambda: [t["lag"] for t in worker.progress("file")], [0])
+    table = cli("top", "file", "sink", "--interval", 1)
+    assert [row[5] for row in table.rows[1:3]] == ["0 B", "-"]
 
 
 @pytest.mark.parametrize("ending", ["q", "signal"])

@@ -112,6 +112,7 @@ def test_the_overview_plots_throughput_and_lag(page, worker, topic, tmp_path):
         expect(rows).to_have_text(
             [re.compile(f"{sink}.*FileStreamSink.*Paused"), re.compile(f"{source}.*Running1 / 1")]
         )
+        expect(rows.last).to_contain_text(re.compile(r"\d (Ki)?B\d"))  # The lag, in bytes.
         expect(card(page, "Workers")).to_contain_text(f"127.0.0.1:{worker.port}")
         plot = card(page, "Throughput").locator("time-plot")
         expect(plot).to_contain_text(re.compile("Sources [1-9]"))

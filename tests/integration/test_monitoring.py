@@ -135,6 +135,38 @@ def test_a_sink_counts_errors_and_lag_across_a_restart(worker, create, broker, t
     assert (task["read"], task["records"], task["skipped"], task["dead_letters"]) == (6, 4, 2, 2)
 
 
+def test_a_files_lag_is_in_bytes(worker, create, topic, tmp_path):
+    (tmp_path / "in").write_text("a\n")
+    name = create(file_source(tmp_path / "in", topic))
+    wait_equal(lambda: Metrics(worker)("culvert_task_lag_bytes", connector=name), 0)
+    assert Metrics(worker).check()("culvert_task_lag_records", connector=name) is None
+    (task,) = checked(worker, "GET", "/progress")["connectors"][name]["tasks"]
+    assert (task["lag"], task["lag_unit"]) == (0, "bytes")
+
+
+def test_a_failed_sinks_lag_is_unknown(worker, create, broker, topic, tmp_path):
+    name = create(trouble_sink(tmp_path / "out", topic, {"reject": "bad"}))
+    wait_equal(lambda: Metrics(worker)("culvert_task_lag_records", connector=name), 0)
+    broker.produce(topic, ["bad"])
+    worker.wait_failed(name)
+    assert Metrics(worker)("culvert_task_lag_records", connector=name) is None
+    (task,) = checked(worker, "GET", "/progress")["connectors"][name]["tasks"]
+    assert (task["lag"], task["lag_unit"]) == (None, None)
+
+
+def test_validations_and_taps_stay_out_of_the_log(worker, create, topic):
+    config = trouble_source(topic)
+    name, begun = create(config), len(events(worker))
+    worker.wait_running(name)
+    worker.call("PUT", f"/connector-plugins/{config['connector.class']}/config/validate", config)
+    worker.call("POST", f"/connectors/{name}/tap", {"timeout_ms": 1})
+    worker.call("PUT", f"/connectors/{name}/pause")
+    logged = [
+        each["message"] for each in events(worker)[begun:] if each["logger"] == "culvert.rest"
+    ]
+    assert logged == [f"PUT /connectors/{name}/pause: 202"]
+
+
 def test_failures_show_as_the_usual_alerts_look_for_them(worker, create, broker, topic, tmp_path):
     before = Metrics(worker)
     broker.produce(topic, ["bad"])

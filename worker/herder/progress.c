@@ -42,6 +42,8 @@ void progress_take(struct herder *herder, struct local *local, struct slot *slot
     for (size_t i = 0; i < CV_COUNT(latest); i++)
         if (!json_is_null(json_object_get(report, latest[i])))
             json_object_set(members, latest[i], json_object_get(report, latest[i]));
+    if (json_object_get(members, "lag"))
+        json_object_set(members, "lag_unit", json_object_get(report, "lag_unit"));
     slot_publish(herder, local, slot, members);
 }
 
@@ -71,16 +73,24 @@ static json_t *describe_unit(struct herder *herder, const char *name, int task,
     return unit;
 }
 
+/* A task that is down measures nothing, and its last figure would hide what has piled up since. */
+static json_t *describe_lag(const json_t *known) {
+    bool is_up = member_is(known, "state", "RUNNING") || member_is(known, "state", "PAUSED");
+    const json_t *current = is_up ? known : NULL;
+    return json_pack("{sO?sO?}", "lag", json_object_get(current, "lag"), "lag_unit",
+                     json_object_get(current, "lag_unit"));
+}
+
 static json_t *describe_task(struct herder *herder, const char *name, int task,
                              const json_t *known) {
     static const char *const counts[] = {"read", "records", "skipped", "dead_letters", "retries"};
     json_t *progress = json_pack("{si}", "id", task);
     for (size_t i = 0; i < CV_COUNT(counts); i++)
         json_object_set_new(progress, counts[i], json_integer(member_integer(known, counts[i])));
-    json_object_update_new(progress,
-                           json_pack("{sO?sO?sO?}", "lag", json_object_get(known, "lag"),
-                                     "last_progress", json_object_get(known, "last_progress"),
-                                     "waiting_for", json_object_get(known, "waiting_for")));
+    json_object_update_new(progress, describe_lag(known));
+    json_object_update_new(
+        progress, json_pack("{sO?sO?}", "last_progress", json_object_get(known, "last_progress"),
+                            "waiting_for", json_object_get(known, "waiting_for")));
     json_object_update_new(progress, describe_unit(herder, name, task, known));
     return progress;
 }
@@ -143,6 +153,7 @@ static json_t *measure_unit(const json_t *known) {
         json_object_set_new(unit, rates[i][1], json_real((double)count / seconds));
     }
     json_decref(marks);
+    json_object_update_new(unit, describe_lag(known));
     return unit;
 }
 

@@ -21,7 +21,8 @@ struct exchange {
     cv_buffer body;
     bool secure; /* It came over TLS. */
 
-    int status; /* 0 until there is a reply. */
+    bool is_notable; /* It changes something or shows dead letters, so its success is logged. */
+    int status;      /* 0 until there is a reply. */
     struct header *reply_headers;
     cv_str reply;
 };

@@ -250,9 +250,13 @@ static double last_error(const json_t *task) {
     return number(json_object_get(task, "last_error"), "time");
 }
 
-static double lag(const json_t *task) {
-    return json_is_number(json_object_get(task, "lag")) ? number(task, "lag") : NAN;
+static double lag_in(const json_t *task, const char *unit) {
+    return member_is(task, "lag_unit", unit) ? number(task, "lag") : NAN;
 }
+
+static double lag_records(const json_t *task) { return lag_in(task, "records"); }
+
+static double lag_bytes(const json_t *task) { return lag_in(task, "bytes"); }
 
 static const struct task_family {
     const char *name, *type, *help;
@@ -294,7 +298,9 @@ static const struct task_family {
      "Dead letters that Kafka did not take.", .member = "refused_letters"},
     {CONNECT "task_error_last_error_timestamp", GAUGE, "In milliseconds; 0 for none.",
      .figure = last_error},
-    {"culvert_task_lag_records", GAUGE, "Records waiting to be read.", .figure = lag},
+    {"culvert_task_lag_records", GAUGE, "Records waiting to be read.", .figure = lag_records},
+    {"culvert_task_lag_bytes", GAUGE, "Bytes of a file or a log waiting to be read.",
+     .figure = lag_bytes},
     {"culvert_task_restarts_total", COUNTER, "Restarts after an outage or a crash.",
      .member = "restarts"},
 };

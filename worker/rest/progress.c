@@ -6,9 +6,9 @@
 
 /* Without `theirs` the figures are unknown. */
 static void take_figures(json_t *unit, const char *worker_id, const json_t *theirs) {
-    static const char *const figures[] = {"read",     "records",   "skipped",       "dead_letters",
-                                          "retries",  "lag",       "last_progress", "waiting_for",
-                                          "restarts", "last_error"};
+    static const char *const figures[] = {"read",        "records",  "skipped",   "dead_letters",
+                                          "retries",     "lag",      "lag_unit",  "last_progress",
+                                          "waiting_for", "restarts", "last_error"};
     if (!member_is(unit, "worker_id", worker_id))
         return;
     for (size_t i = 0; i < CV_COUNT(figures); i++) {

@@ -114,6 +114,9 @@ static void call_endpoint(const struct route *route, const struct call *call) {
     const char *type = request_header(exchange, "Content-Type");
     bool typed = type ? allows_json(type) : exchange->body.size == 0;
     bool gives_json = route->answer != get_metrics && route->answer != get_console;
+    /* The console validates at each key, and taps every second or so. */
+    exchange->is_notable = strcmp(route->method, "GET") != 0 && route->answer != validate_config &&
+                           route->answer != tap_connector;
     if (!typed && strcmp(route->method, "GET") != 0)
         reply_error(exchange, 415,
                     "HTTP 415 Unsupported Media Type. Send Content-Type: application/json.");

@@ -75,9 +75,8 @@ static enum MHD_Result on_header(void *context, enum MHD_ValueKind kind, const c
 }
 
 static void log_exchange(const struct exchange *exchange) {
-    bool is_change = strcmp(exchange->method, "GET") != 0 && exchange->status < 400;
-    log_at(REST_LOGGER, is_change ? CV_LOG_INFO : CV_LOG_DEBUG, "%s %s: %d", exchange->method,
-           exchange->target, exchange->status);
+    int level = exchange->is_notable && exchange->status < 400 ? CV_LOG_INFO : CV_LOG_DEBUG;
+    log_at(REST_LOGGER, level, "%s %s: %d", exchange->method, exchange->target, exchange->status);
 }
 
 static enum MHD_Result send_reply(const struct server *server, struct MHD_Connection *connection,

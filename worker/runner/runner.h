@@ -20,7 +20,8 @@
  *   plan           "tasks": their configurations
  *   topic          "topic": one that is in use
  *   process        "pid": the runner's; always the first
- *   progress       "counts", "lag", "partitions", "last_progress", "last_error", "waiting_for"
+ *   progress       "counts", "lag", "lag_unit", "partitions", "last_progress", "last_error",
+ *                  "waiting_for"
  *   sample         "tap", "records", and "full" when it has no room for more
  *   ended          "version", and "error" if it failed; always the last
  *   load_offset    "id", "partition", "recent"; the result is {"offset", "key"}

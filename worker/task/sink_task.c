@@ -320,7 +320,7 @@ static cv_status rebalance(struct sink_task *self, cv_error *err) {
 /* An outage is waited out, but refused credentials fail the task. */
 static cv_status look_around(struct sink_task *self, cv_error *err) {
     self->look_around_at = clock_after(LOOK_AROUND_MS);
-    unit_set_lag(self->unit, consumer_lag(&self->consumer));
+    unit_set_lag(self->unit, consumer_lag(&self->consumer), false);
     cv_status trouble = client_trouble(self->consumer.client, err);
     if (trouble == CV_ERR_RETRY)
         unit_note_error(self->unit, err);
@@ -460,7 +460,7 @@ cv_status sink_task_run(struct unit *unit, cv_error *err) {
             close_partitions(&self, consumer->partitions, consumer->partition_count,
                              consumer->change && consumer->lost, status == CV_OK ? err : &later);
         status = status == CV_OK ? closed : status;
-        unit_set_lag(unit, consumer_lag(consumer));
+        unit_set_lag(unit, consumer_lag(consumer), false);
     }
     unit_stop_task(unit, self.task);
     release_batch(&self);

@@ -18,6 +18,23 @@ static json_t *sum_of(const json_t *parts, const char *figure) {
     return known ? json_integer(sum) : json_null();
 }
 
+/* Without a task that is down, the sum would be too low. */
+static json_t *lag_of(const json_t *tasks) {
+    for (size_t i = 0; i < json_array_size(tasks); i++) {
+        const json_t *task = json_array_get(tasks, i);
+        if (!member_is(task, "state", "RUNNING") && !member_is(task, "state", "PAUSED"))
+            return json_null();
+    }
+    return sum_of(tasks, "lag");
+}
+
+static const char *lag_unit_of(const json_t *tasks) {
+    const char *unit = NULL;
+    for (size_t i = 0; i < json_array_size(tasks) && !unit; i++)
+        unit = member_text(json_array_get(tasks, i), "lag_unit");
+    return unit;
+}
+
 static bool agree_on(const json_t *a, const json_t *b, const char *member) {
     return json_equal(json_object_get(a, member), json_object_get(b, member));
 }
@@ -65,11 +82,12 @@ static const char *worst_state(const json_t *progress) {
 json_t *rates_of(const char *name, const json_t *now, const json_t *before, double seconds) {
     const json_t *tasks = json_object_get(now, "tasks"), *runners = json_object_get(now, "runners");
     return json_pack(
-        "{ss ss? ss sI so so so so so so so sO?}", "name", name, "type", member_text(now, "type"),
-        "state", worst_state(now), "tasks", (json_int_t)json_array_size(tasks), "rate",
+        "{ss ss? ss sI so so so ss? so so so so sO?}", "name", name, "type",
+        member_text(now, "type"), "state", worst_state(now), "tasks",
+        (json_int_t)json_array_size(tasks), "rate",
         rate_of(tasks, json_object_get(before, "tasks"), "id", "records", seconds), "records",
-        sum_of(tasks, "records"), "lag", sum_of(tasks, "lag"), "skipped", sum_of(tasks, "skipped"),
-        "restarts", sum_of(tasks, "restarts"), "cpu",
+        sum_of(tasks, "records"), "lag", lag_of(tasks), "lag_unit", lag_unit_of(tasks), "skipped",
+        sum_of(tasks, "skipped"), "restarts", sum_of(tasks, "restarts"), "cpu",
         rate_of(runners, json_object_get(before, "runners"), "pid", "cpu_ms", seconds * 10),
         "memory", sum_of(runners, "memory_bytes"), "last_error", newest_error(now));
 }

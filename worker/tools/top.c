@@ -77,13 +77,23 @@ static void add_measure(struct grid *grid, double amount, const char *unit) {
         grid_addf(grid, PLAIN, "%.1f%s", amount, unit);
 }
 
+static void add_size(struct grid *grid, double bytes) {
+    if (bytes >= 0 && bytes < 1 << 20)
+        grid_addf(grid, PLAIN, "%.0f B", bytes);
+    else
+        add_measure(grid, bytes / (1 << 20), " MiB");
+}
+
 static void add_row(struct grid *grid, const json_t *row) {
     grid_add(grid, PLAIN, member_text(row, "name"));
     grid_add(grid, state_style(unit_state(row)), unit_state(row));
     add_amount(grid, PLAIN, figure_of(row, "tasks"));
     add_amount(grid, PLAIN, figure_of(row, "rate"));
     add_amount(grid, PLAIN, figure_of(row, "records"));
-    add_amount(grid, PLAIN, figure_of(row, "lag"));
+    if (member_is(row, "lag_unit", "bytes"))
+        add_size(grid, figure_of(row, "lag"));
+    else
+        add_amount(grid, PLAIN, figure_of(row, "lag"));
     add_amount(grid, DOUBTFUL, figure_of(row, "skipped"));
     add_measure(grid, figure_of(row, "cpu"), "%");
     add_measure(grid, figure_of(row, "memory") / (1 << 20), " MiB");

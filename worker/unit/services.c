@@ -60,7 +60,9 @@ static cv_status serve_load_offset(cv_task *task, cv_value partition, cv_arena *
     return status;
 }
 
-static void serve_set_lag(cv_task *task, int64_t lag) { unit_set_lag(unit_of(task), lag); }
+static void serve_set_lag(cv_task *task, int64_t lag, bool in_bytes) {
+    unit_set_lag(unit_of(task), lag, in_bytes);
+}
 
 static void serve_set_waiting(cv_task *task, const char *what) {
     unit_set_waiting(unit_of(task), what);

@@ -194,10 +194,11 @@ void unit_set_partitions(struct unit *unit, size_t count) {
     publish(unit, true);
 }
 
-void unit_set_lag(struct unit *unit, int64_t lag) {
+void unit_set_lag(struct unit *unit, int64_t lag, bool in_bytes) {
     pthread_mutex_lock(&unit->lock);
     bool changed = unit->lag != lag;
     unit->lag = lag;
+    unit->lag_in_bytes = in_bytes;
     publish(unit, changed);
 }
 
@@ -244,8 +245,9 @@ void unit_report_progress(struct unit *unit) {
     json_t *members = NULL;
     pthread_mutex_lock(&unit->lock);
     if (unit->has_news)
-        members = json_pack("{sosIsososO?ss?}", "counts", counts_of(unit), "partitions",
-                            unit->partitions, "lag", known(unit->lag), "last_progress",
+        members = json_pack("{sosIsosssosO?ss?}", "counts", counts_of(unit), "partitions",
+                            unit->partitions, "lag", known(unit->lag), "lag_unit",
+                            unit->lag_in_bytes ? "bytes" : "records", "last_progress",
                             known(unit->last_progress), "last_error", unit->last_error,
                             "waiting_for", json_string_value(unit->waiting_for));
     unit->has_news = false;

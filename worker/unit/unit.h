@@ -54,7 +54,7 @@ struct unit {
     void *interrupt_state;
     int64_t tallies[TALLY_KINDS], lag, partitions, last_progress;
     json_t *last_error, *waiting_for, *taps;
-    bool has_news;
+    bool lag_in_bytes, has_news;
 };
 
 struct unit *unit_new(struct link *link, json_t *order);
@@ -92,7 +92,7 @@ void unit_report_topic(struct unit *unit, const char *topic, int *round);
 void unit_count(struct unit *unit, size_t records, size_t skipped);
 void unit_tally(struct unit *unit, enum tally tally, size_t count);
 void unit_set_partitions(struct unit *unit, size_t count);
-void unit_set_lag(struct unit *unit, int64_t lag);
+void unit_set_lag(struct unit *unit, int64_t lag, bool in_bytes);
 void unit_set_waiting(struct unit *unit, const char *what);
 /* Keeps an error that the unit survives for the progress endpoint. True when it is a new one. */
 bool unit_note_error(struct unit *unit, const cv_error *err);

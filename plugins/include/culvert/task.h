@@ -69,8 +69,10 @@ CV_API cv_status cv_task_load_offset(cv_task *task, cv_value partition, cv_arena
                                      cv_value *offset, cv_error *err);
 /* Loads what cv_record_set_position stored, and leaves `position` alone when there is nothing. */
 CV_API cv_status cv_task_load_position(cv_task *task, int64_t *position, cv_error *err);
-/* Tells the progress endpoint how many records, or bytes of a file, wait to be read. */
+/* Tells the progress endpoint how many records wait to be read. */
 CV_API void cv_task_set_lag(cv_task *task, int64_t lag);
+/* The same for a source that can only count bytes, such as those of a file. */
+CV_API void cv_task_set_byte_lag(cv_task *task, int64_t bytes);
 /* Tells the progress endpoint what holds the task back; NULL when nothing does any more. */
 CV_API void cv_task_set_waiting(cv_task *task, const char *what);
 

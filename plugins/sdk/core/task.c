@@ -123,7 +123,12 @@ cv_status cv_task_load_position(cv_task *task, int64_t *position, cv_error *err)
 
 void cv_task_set_lag(cv_task *task, int64_t lag) {
     if (task->place.services->set_lag)
-        task->place.services->set_lag(task, lag);
+        task->place.services->set_lag(task, lag, false);
+}
+
+void cv_task_set_byte_lag(cv_task *task, int64_t bytes) {
+    if (task->place.services->set_lag)
+        task->place.services->set_lag(task, bytes, true);
 }
 
 void cv_task_set_waiting(cv_task *task, const char *what) {

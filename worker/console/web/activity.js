@@ -16,7 +16,7 @@ function totals(connector) {
       value: format.whole(sum('records')),
       note: `of ${format.whole(sum('read'))} read`
     },
-    {label: 'Lag', value: format.whole(connector.lag), note: 'records waiting'}, {
+    {label: 'Lag', value: format.lag(connector), note: `${connector.lag_unit} waiting`}, {
       label: 'Skipped',
       value: format.whole(sum('skipped')),
       note: format.plural(sum('dead_letters') ?? 0, 'dead letter'),
@@ -31,12 +31,14 @@ function totals(connector) {
     {label: 'Memory', value: format.bytes(connector.memory_bytes), note: 'resident'});
 }
 
-function plots({history, type}) {
+function plots({history, type, lag_unit}) {
   return h('div.pair', [
     plot(
       'Throughput', 'Records a second', history, {label: 'Delivered', member: 'rate', color: type},
       {label: 'Skipped', member: 'skipRate', color: 'skipped'}),
-    plot('Lag', 'Records waiting', history, {label: 'All tasks', member: 'lag', color: 'lag'}),
+    plot(
+      'Lag', `${format.capitalized(lag_unit)} waiting`, history,
+      {label: 'All tasks', member: 'lag', color: 'lag'}),
   ]);
 }
 
@@ -54,7 +56,7 @@ function taskTable({name, tasks, state}) {
     ['Records a second', task => format.rate(task.rate), 'number'],
     ['Delivered', task => format.whole(task.records), 'number'],
     ['Skipped', task => format.whole(task.skipped), 'number'],
-    ['Lag', task => format.whole(task.lag), 'number'],
+    ['Lag', task => format.lag(task), 'number'],
     ['Last progress', task => format.ago(task.last_progress, cluster.time), 'number'],
     [h('span.unseen', 'Actions'), task => taskRestart(name, task.id), 'number'],
   ]);

@@ -15,6 +15,9 @@ export const bytes = orDash(size => {
   return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${['B', 'KiB', 'MiB', 'GiB'][power]}`;
 });
 
+/** Of a task or a connector. */
+export const lag = each => (each.lag_unit === 'bytes' ? bytes : whole)(each.lag);
+
 export function duration(ms) {
   const units = [['d', 86400000], ['h', 3600000], ['min', 60000]];
   const [unit, size] = units.find(([, each]) => ms >= each) ?? ['s', 1000];

@@ -48,6 +48,13 @@ function worstState(progress) {
   return ['FAILED', 'RESTARTING', 'UNASSIGNED'].find(state => states.includes(state)) ?? states[0];
 }
 
+export const isUp = task => task.state === 'RUNNING' || task.state === 'PAUSED';
+
+/** Leaves out the connectors that count their lag in bytes. */
+export function recordsWaiting(connectors) {
+  return total(connectors.filter(each => each.lag_unit === 'records'), 'lag');
+}
+
 function describe(progress, time) {
   const base = recent.find(reply => Object.hasOwn(reply.connectors, progress.name));
   const before = base?.connectors[progress.name], ms = time - base?.time;
@@ -60,19 +67,22 @@ function describe(progress, time) {
       skipRate: slope(task.skipped, old?.skipped, ms),
     };
   });
+  const earlier = cluster.connectors.get(progress.name);
   const sample = {
     time,
     rate: total(tasks, 'rate'),
     skipRate: total(tasks, 'skipRate'),
-    lag: total(tasks, 'lag'),
+    // Without a task that is down, the sum would be too low.
+    lag: tasks.every(isUp) ? total(tasks, 'lag') : null,
   };
   return {
     ...progress,
     ...sample,
     tasks,
+    lag_unit: tasks.find(task => task.lag_unit)?.lag_unit ?? earlier?.lag_unit ?? 'records',
     health: worstState(progress),
     cpu: slope(progress.cpu_ms, before?.cpu_ms, ms),
-    history: extend(cluster.connectors.get(progress.name)?.history ?? [], sample),
+    history: extend(earlier?.history ?? [], sample),
   };
 }
 
@@ -90,7 +100,7 @@ function take(reply) {
   });
   cluster.history = extend(
     cluster.history,
-    {time, sources: rateOf('source'), sinks: rateOf('sink'), lag: total(connectors, 'lag')});
+    {time, sources: rateOf('source'), sinks: rateOf('sink'), lag: recordsWaiting(connectors)});
   recent = [...recent, reply].slice(-RATE_POLLS);
 }
 

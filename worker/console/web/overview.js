@@ -4,7 +4,7 @@ import {call} from './api.js';
 import {h, render} from './dom.js';
 import * as format from './format.js';
 import {icon} from './icons.js';
-import {cluster, total, watch} from './monitor.js';
+import {cluster, isUp, recordsWaiting, total, watch} from './monitor.js';
 import {badge, card, empty, figures, heading, link, matches, notice, search, table, typeMark} from './parts.js';
 import {plot, sparkline} from './plot.js';
 
@@ -23,7 +23,11 @@ function totals(connectors) {
     },
     {label: 'Tasks', value: runningOf(tasks), note: 'running'},
     {label: 'Throughput', value: format.rate(total(connectors, 'rate')), note: 'records a second'},
-    {label: 'Lag', value: format.whole(total(connectors, 'lag')), note: 'records waiting'},
+    {
+      label: 'Lag',
+      value: format.whole(recordsWaiting(connectors)),
+      note: tasks.every(isUp) ? 'records waiting' : 'records, where known',
+    },
     {label: 'CPU', value: format.cpu(total(workers, 'cpu')), note: 'of one core'}, {
       label: 'Memory',
       value: format.bytes(total(workers, 'memory_bytes')),
@@ -58,7 +62,7 @@ function connectorTable(connectors, classOf) {
     ['State', each => badge(each.health)],
     ['Tasks', each => runningOf(each.tasks), 'number'],
     ['Records a second', throughput, 'number'],
-    ['Lag', each => format.whole(each.lag), 'number'],
+    ['Lag', each => format.lag(each), 'number'],
     ['Skipped', each => format.whole(total(each.tasks, 'skipped')), 'number'],
     ['CPU', each => format.cpu(each.cpu), 'number'],
     ['Memory', each => format.bytes(each.memory_bytes), 'number'],
