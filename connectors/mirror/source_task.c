@@ -8,6 +8,7 @@
 struct copier {
     struct settings settings;
     cv_reader *reader;
+    struct topic_ids ids;
     struct sync_writer *syncs; /* NULL when they are turned off. */
 };
 
@@ -41,7 +42,7 @@ static cv_status add_feeds(struct copier *self, cv_task *task, cv_error *err) {
     for (count = 0; cv_str_split(&rest, ',', &name); count++)
         if (read_feed(&self->settings, cv_str_trim(name), arena, &feeds[count], err) != CV_OK)
             return err->status;
-    if (find_topic_ids(task, &self->settings, feeds, count, err) != CV_OK)
+    if (topic_ids_open(&self->ids, task, &self->settings, feeds, count, err) != CV_OK)
         return err->status;
     for (const cv_feed *feed = feeds; feed < feeds + count; feed++) {
         if (self->syncs)
@@ -71,6 +72,8 @@ static cv_status copier_poll(void *state, cv_task *task, cv_batch *batch, cv_err
     struct copier *self = state;
     if (self->syncs)
         sync_writer_tend(self->syncs, false);
+    if (topic_ids_tend(&self->ids, err) != CV_OK)
+        return err->status;
     return cv_reader_poll(self->reader, batch, err);
 }
 
@@ -97,6 +100,7 @@ static cv_status copier_committed(void *state, cv_task *task, const cv_offset *o
 static void copier_stop(void *state, cv_task *task) {
     struct copier *self = state;
     sync_writer_close(self->syncs);
+    topic_ids_close(&self->ids);
     cv_reader_close(self->reader);
 }
 

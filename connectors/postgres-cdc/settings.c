@@ -176,6 +176,8 @@ static const cv_setting rows[] = {
     REFUSED("table.ignore.builtin", "true", "PostgreSQL publishes no system tables."),
     REFUSED("database.include.list", NULL, "Remove it: database.dbname names the one database."),
     REFUSED("database.sslfactory", NULL, "Use database.sslmode and database.sslrootcert."),
+    REFUSED("driver.ssl", "false", "Use database.sslmode."),
+    REFUSED("driver.sslmode", NULL, "Use database.sslmode."),
     REFUSED("snapshot.query.mode", "select_all", "Use snapshot.select.statement.overrides."),
     REFUSED("topic.naming.strategy", "io.debezium.schema.SchemaTopicNamingStrategy",
             "Rename topics with the transform ByLogicalTableRouter."),

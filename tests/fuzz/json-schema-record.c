@@ -75,8 +75,11 @@ static void check_record(const struct setup *setup, cv_str bytes, cv_arena *aren
     cv_str text = {0};
     for (int round = 0; round < 2; round++) {
         text = written(setup->unchecked, value, arena, &err);
-        if (!text.data || cv_js_decode(setup->unchecked, text, arena, &value, &err) != CV_OK)
+        if (text.data && cv_js_decode(setup->unchecked, text, arena, &value, &err) == CV_OK)
+            continue;
+        if (!strstr(err.message, "more than 1000 digits")) /* Base64 has no such limit. */
             abort();
+        return;
     }
     /* A map's entries may change places. */
     if (written(setup->unchecked, value, arena, &err).size != text.size)

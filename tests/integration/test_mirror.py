@@ -420,17 +420,19 @@ def test_offsets_are_checked_and_expired_records_reported(run, worker, route, ea
     assert f"{topic} [0]: offset reset (at offset 1" in worker.log
 
 
-def test_a_topic_that_was_made_again_is_copied_from_its_start(run, worker, route, east, broker):
+@pytest.mark.parametrize("how", ["stop", "pause"])
+def test_a_topic_that_was_made_again_is_copied_from_its_start(
+    run, worker, route, east, broker, how
+):
     topic = east.create_topic()
     east.produce(topic, numbers(0, 2))
     name = run(route.copier(topic))
     broker.consume(route.copy_of(topic), 2)
-    stop(worker, name)
-    east.admin.delete_topics([topic])[topic].result(DEADLINE)
-    wait_until(lambda: not east.partitions(topic), "the topic's deletion")
-    east.produce(east.create_topic(topic), numbers(2, 6))
+    worker.call("PUT", f"/connectors/{name}/{how}")
+    worker.wait_state(name, *(("STOPPED", 0) if how == "stop" else ("PAUSED", 1)))
+    east.produce(east.recreate_topic(topic), numbers(2, 6))
     worker.call("PUT", f"/connectors/{name}/resume")
-    assert broker.values(route.copy_of(topic), 6) == [b"%d" % number for number in range(6)]
+    wait_equal(lambda: set(map(int, broker.values(route.copy_of(topic)))), set(range(6)))
 
 
 def test_one_run_copies_what_is_there_and_ends(new_worker, route, east, broker):

@@ -200,3 +200,21 @@ def test_a_topic_that_is_created_later_is_found(worker, broker, out):
     worker.wait_log(f"Waiting for a topic to be created: Subscribed topic not available: {topic}")
     broker.produce(broker.create_topic(topic), ["at last"])
     assert wait_lines(out, 1) == ["at last"]
+
+
+def test_a_topic_that_was_made_again_unseen_is_read_from_its_start(new_worker, broker, topic):
+    """The new one is longer, so that the old offset is not out of range."""
+    worker = new_worker({"consumer.metadata.max.age.ms": 1000}).start()
+    out = worker.folder / "out"
+    worker.create(file_sink(out, topic))
+    broker.produce(topic, ["old"])
+    wait_lines(out, 1)
+    broker.produce(topic, ["older"])
+    wait_lines(out, 2)
+    runners = worker.children()
+    for runner in runners:
+        runner.suspend()
+    broker.produce(broker.recreate_topic(topic), ["a", "b", "c"])
+    for runner in runners:
+        runner.resume()
+    wait_equal(lambda: set(read_lines(out)), {"old", "older", "a", "b", "c"})

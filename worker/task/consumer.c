@@ -197,6 +197,8 @@ cv_status consumer_poll(struct consumer *consumer, rd_kafka_message_t **messages
                 consumer_find(consumer, cv_cstr(rd_kafka_topic_name(topic)), message->partition);
             if (owner && owner->committed == CV_NONE)
                 owner->committed = message->offset;
+            if (owner && owner->seek == CV_NONE)
+                owner->went_back |= message->offset < owner->next;
         }
         if (message->err || status != CV_OK || !owner || owner->seek != CV_NONE) {
             rd_kafka_message_destroy(message);
@@ -391,7 +393,10 @@ bool consumer_commit(struct consumer *consumer, const cv_position *positions, si
         const struct partition *partition =
             consumer_find(consumer, positions[i].topic, positions[i].partition);
         int64_t offset = positions[i].offset;
-        if (partition && offset >= 0 && offset <= partition->next && offset != partition->committed)
+        if (partition && partition->renewed)
+            list_add(offsets, partition)->offset = 0;
+        else if (partition && offset >= 0 && offset <= partition->next &&
+                 offset != partition->committed)
             list_add(offsets, partition)->offset = offset;
     }
     rd_kafka_resp_err_t error =

@@ -21,7 +21,10 @@ struct partition {
     bool pause_wanted; /* By the plugin. */
     bool resting;      /* Until the next run. */
     bool paused;
-    size_t end_slot; /* For the task: where its entry is among a batch's ends. */
+    int64_t topic_id; /* Half of it, or 0. These three are for renewals.h. */
+    bool went_back;   /* Without a seek, since the id was last seen. */
+    bool renewed;     /* Its offsets are of a deleted topic, so 0 is committed in their place. */
+    size_t end_slot;  /* For the task: where its entry is among a batch's ends. */
     int topics_round;
 };
 

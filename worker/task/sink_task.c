@@ -7,6 +7,7 @@
 #include "worker/task/bounds.h"
 #include "worker/task/dead_letters.h"
 #include "worker/task/outage.h"
+#include "worker/task/renewals.h"
 #include "worker/task/tolerance.h"
 #include "worker/task/trigger.h"
 #include <stdlib.h>
@@ -25,6 +26,7 @@ struct sink_task {
     cv_task *task;
     struct chain chain;
     struct consumer consumer;
+    struct renewals renewals;
     struct dead_letters dead_letters;
     struct tolerance tolerance;
 
@@ -312,6 +314,7 @@ static cv_status rebalance(struct sink_task *self, cv_error *err) {
     if (status == CV_OK && consumer->gains)
         status = open_partitions(self, changing, count, err);
     free(changing);
+    self->renewals.ask_at = 0;
     cv_error later;
     cv_status accepted = consumer_accept_change(consumer, status == CV_OK ? err : &later);
     return status == CV_OK ? accepted : status;
@@ -382,6 +385,8 @@ static cv_status keep_house(struct sink_task *self, cv_error *err) {
     take_seeks(self);
     if (status == CV_OK && self->trigger.enabled && !paused && self->refusals == 0)
         status = follow_trigger(self, err);
+    if (status == CV_OK)
+        status = renewals_tend(&self->renewals, consumer, err);
     consumer_steer(consumer, paused || self->refusals > 0);
     unit_report_state(unit, paused ? "PAUSED" : "RUNNING", NULL);
     if (status == CV_OK && now >= self->look_around_at)
@@ -467,6 +472,7 @@ cv_status sink_task_run(struct unit *unit, cv_error *err) {
     cvh_batch_free(self.batch);
     free(self.messages);
     free(self.owners);
+    renewals_close(&self.renewals);
     consumer_close(&self.consumer);
     dead_letters_close(&self.dead_letters);
     chain_close(&self.chain);

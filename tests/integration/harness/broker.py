@@ -105,6 +105,11 @@ class Broker:
         wait_until(lambda: len(self.partitions(name)) == partitions, f"topic {name}")
         return name
 
+    def recreate_topic(self, name):
+        self.admin.delete_topics([name])[name].result(DEADLINE)
+        wait_until(lambda: not self.partitions(name), f"the deletion of {name}")
+        return self.create_topic(name)
+
     def partitions(self, topic):
         """The numbers of the partitions that have a leader. Asking creates no topic."""
         try:
