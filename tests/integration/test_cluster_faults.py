@@ -79,7 +79,12 @@ def test_nothing_is_lost(new_cluster, kafka, tmp_path, exactly_once):
         frozen.wait_for(frozen.healthy, "the frozen worker's return")
         settle()
 
+        runners = [child for member in cluster.running for child in member.children()[1:]]
+        if exactly_once:
+            send(runners, signal.SIGSTOP)
+            kafka.finish_commits()
         kafka.process.kill()
+        send(runners, signal.SIGCONT)
         for member in cluster.running:
             launcher = psutil.Process(member.pid).children()[0]
             wait_until(lambda launcher=launcher: not launcher.children(), "runners to stop")

@@ -103,7 +103,9 @@ def freeze_worker(stage, random):
 
 @fault(1)
 def restart_broker(stage, random):
-    stage.broker.process.stop(random.choice([signal.SIGTERM, signal.SIGKILL]))
+    with frozen([p for worker in stage.workers for p in family(worker) if stage.has_transactions]):
+        stage.broker.finish_commits()
+        stage.broker.process.stop(random.choice([signal.SIGTERM, signal.SIGKILL]))
     yield
     stage.broker.start()
 

@@ -57,6 +57,10 @@ class Stage(ExitStack):
         super().__init__()
         self.folder, self.mode, self.lanes, self.origins = folder, mode, {}, []
 
+    @property
+    def has_transactions(self):
+        return self.mode == "exactly-once"
+
     def keep(self, part):
         return self.enter_context(closing(part))
 
@@ -89,7 +93,7 @@ class Stage(ExitStack):
             ]
             self.launch(self.workers[0])
         else:
-            mode = EXACTLY_ONCE if self.mode == "exactly-once" else {}
+            mode = EXACTLY_ONCE if self.has_transactions else {}
             cluster = self.keep(Cluster(self.broker, self.folder, SETTINGS | SESSION | mode))
             self.workers = [cluster.add(env=env) for _ in range(3)]
             for lane in self.lanes.values():
@@ -101,7 +105,7 @@ class Stage(ExitStack):
         worker.start(*configs if self.mode == "standalone" else (), wait=False)
 
     def _lay_file_lanes(self):
-        exact = self.mode == "exactly-once"
+        exact = self.has_transactions
         for prefix in ("", "renewed-"):
             origin, lines = (
                 self.origin(stations.GrowingFile(self.folder / f"{prefix}in")),
@@ -173,7 +177,7 @@ class Stage(ExitStack):
             "topic.prefix": polled.name,
             "poll.interval.ms": "100",
         }
-        json, exact = converter("value.converter", JSON), self.mode == "exactly-once"
+        json, exact = converter("value.converter", JSON), self.has_transactions
         self.add("change-capture", capture | json, table, changes, exact)
         self.add("jdbc-source", poll | self._database() | json, table, polled, exact)
 

@@ -64,6 +64,19 @@ class Broker:
     def stop(self):
         self.process.stop()
 
+    def finish_commits(self):
+        """Waits for the markers of the transactions that are being committed, by following them.
+
+        A lone broker that stops before it has written them drops them as it starts again, and
+        those transactions stay open for ever. Freeze their producers first.
+        """
+        topic, producer = self.create_topic(), self.producer({"transactional.id": unique()})
+        producer.init_transactions(DEADLINE)
+        producer.begin_transaction()
+        producer.produce(topic, "last")
+        producer.commit_transaction(DEADLINE)
+        self.consume(topic, 1)
+
     def restart(self):
         self.stop()
         self.start()
