@@ -1,8 +1,8 @@
 /* identity.c - recognises the file that a stored position belongs to. */
 #include "connectors/file/identity.h"
+#include "connectors/file/rotated.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -76,9 +76,8 @@ int identity_find_renamed(cv_task *task, cv_str stored, int64_t position, const 
     int fd = -1;
     for (const struct dirent *entry; listing && fd < 0 && (entry = readdir(listing));) {
         char *other = cv_format("%s/%s", folder, entry->d_name);
-        cv_error refusal;
-        if (has_inode(stored, other) && cv_task_check_path(task, other, &refusal) == CV_OK)
-            fd = open(other, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (has_inode(stored, other))
+            fd = rotated_open(task, other);
         free(other);
     }
     if (listing)

@@ -150,10 +150,7 @@ static int continues(const struct input *self, int fd) {
 static bool move_to_copy(struct input *self, cv_task *task) {
     struct stat info;
     char *name = rotated_newest(self->path, &info);
-    cv_error refusal;
-    int fd = -1;
-    if (name && info.st_size > self->next && cv_task_check_path(task, name, &refusal) == CV_OK)
-        fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = name && info.st_size > self->next ? rotated_open(task, name) : -1;
     struct identity copy = self->identity;
     bool found = fd >= 0 && continues(self, fd) > 0 && identity_load(&copy, fd, self->next) &&
                  memcmp(copy.head, self->identity.head, sizeof copy.head) == 0;
@@ -187,9 +184,7 @@ static int open_between(const struct input *self, cv_task *task) {
         return -1;
     int fd = -1, current = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     for (char *name; fd < 0 && (name = rotated_next(self->path, &since, &info)); since = info) {
-        cv_error refusal;
-        if (cv_task_check_path(task, name, &refusal) == CV_OK)
-            fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        fd = rotated_open(task, name);
         if (fd >= 0 && (start_alike(fd, self->fd) || (current >= 0 && start_alike(fd, current)))) {
             close(fd);
             fd = -1;

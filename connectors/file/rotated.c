@@ -3,6 +3,7 @@
 
 #include <culvert/memory.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,4 +49,11 @@ char *rotated_newest(const char *path, struct stat *info) { return find(path, NU
 
 char *rotated_next(const char *path, const struct stat *since, struct stat *info) {
     return find(path, since, info);
+}
+
+int rotated_open(cv_task *task, const char *name) {
+    cv_error refusal;
+    if (cv_task_check_path(task, name, &refusal) != CV_OK)
+        return -1;
+    return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
