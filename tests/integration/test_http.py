@@ -49,15 +49,6 @@ def new_server():
         server.stop()
 
 
-@pytest.fixture
-def create(worker):
-    """Makes a connector that lasts for the test."""
-    names = []
-    yield lambda config: names.append(worker.create(config)) or names[-1]
-    for name in names:
-        worker.remove(name)
-
-
 def basic(login):
     return "Basic " + base64.b64encode(login.encode()).decode()
 
@@ -119,10 +110,10 @@ def wait_offset(worker, name, key):
     wait_equal(lambda: [each["offset"]["key"] for each in worker.offsets(name)], [str(key)])
 
 
-def test_pages_follow_at_once_and_give_javas_records(create, worker, feed, broker, topic):
+def test_pages_follow_at_once_and_give_javas_records(run, worker, feed, broker, topic):
     feed.items = events(0, 250)
     converters = {"key.converter": JSON_CONVERTER, "value.converter": JSON_CONVERTER}
-    name = create(source(feed, topic, converters))
+    name = run(source(feed, topic, converters))
     records = broker.consume(topic, 250)
     values = [json.loads(record.value) for record in records]
     assert [json.loads(value["payload"]["value"]) for value in values] == feed.items
@@ -141,21 +132,21 @@ def test_pages_follow_at_once_and_give_javas_records(create, worker, feed, broke
     assert len(feed.requests) <= 4  # Then it waits for its timer.
 
 
-def test_each_item_is_sent_once_however_often_it_is_polled(create, feed, broker, topic):
+def test_each_item_is_sent_once_however_often_it_is_polled(run, feed, broker, topic):
     feed.items = events(0, 4)
-    create(source(feed, topic, STRINGS | OFTEN))
+    run(source(feed, topic, STRINGS | OFTEN))
     wait_polls(feed)
     feed.items = [*events(0, 3), events(3, 4)[0] | {"id": 99}, *events(3, 8)]
     wait_polls(feed)
     assert ids(broker, topic, 9) == [0, 1, 2, 3, 99, 4, 5, 6, 7]
 
 
-def test_a_full_page_of_one_time_is_pointed_out(create, worker, feed, topic):
+def test_a_full_page_of_one_time_is_pointed_out(run, worker, feed, topic):
     feed.items = [events(0, 1)[0] | {"id": n} for n in range(101)]
-    wait_trouble(worker, create(source(feed, topic)), "a whole page has the same one")
+    wait_trouble(worker, run(source(feed, topic)), "a whole page has the same one")
 
 
-def test_a_stored_offset_is_where_it_goes_on(worker, create, feed, broker, topic):
+def test_a_stored_offset_is_where_it_goes_on(worker, run, feed, broker, topic):
     feed.items = events(0, 9)
     config = source(feed, topic, STRINGS)
     name = config["name"]
@@ -173,20 +164,20 @@ def test_a_stored_offset_is_where_it_goes_on(worker, create, feed, broker, topic
     worker.remove(name)
 
 
-def test_without_a_time_or_paging_each_reply_is_a_snapshot(create, new_server, broker, topic):
+def test_without_a_time_or_paging_each_reply_is_a_snapshot(run, new_server, broker, topic):
     server = new_server()
     body = b'\xef\xbb\xbf{"z": 1.50, "a": [12345678901234567890.123]}'
     replies = [(200, body), (200, body), (304, b""), (204, b""), (200, b"null")]
     server.intercept = lambda request: replies.pop() if replies else (200, b"[]")
     bare = {"http.request.params": "", "http.response.list.pointer": "/"}
     bare |= {"http.response.record.offset.pointer": ""}
-    create(source(server, topic, STRINGS | OFTEN | bare))
+    run(source(server, topic, STRINGS | OFTEN | bare))
     text = b'{"z":1.5,"a":[12345678901234567890.123]}'
     key = str(uuid.UUID(bytes=hashlib.md5(text).digest(), version=3)).encode()
     assert [(r.key, r.value) for r in broker.consume(topic, 2)] == [(key, text)] * 2
 
 
-def test_the_offset_stays_data_in_every_part_of_the_request(create, new_server, topic):
+def test_the_offset_stays_data_in_every_part_of_the_request(run, new_server, topic):
     server, cursor = new_server(), 'a/b?c=d&e=f#g+h %41, X-Evil: 1 "}'
     server.intercept = lambda r: (200, {"items": [{"id": cursor, "updated": 1700000000123}]})
     settings = {
@@ -200,7 +191,7 @@ def test_the_offset_stays_data_in_every_part_of_the_request(create, new_server, 
         "http.auth.user": "ann",
         "http.auth.password": "s3cr3t",
     }
-    create(source(server, topic, settings))
+    run(source(server, topic, settings))
     first, second = wait_until(lambda: server.requests[1:] and server.requests)
     assert json.loads(first.body) == {"in": "0", "out": [0, 1577836800000]}
     assert json.loads(second.body) == {"in": cursor, "out": [cursor, 1700000000123]}
@@ -211,20 +202,20 @@ def test_the_offset_stays_data_in_every_part_of_the_request(create, new_server, 
     assert "X-Evil" not in second.headers and "Content-Type" not in second.headers
 
 
-def test_a_bad_item_follows_errors_tolerance(create, worker, new_server, broker, topic):
+def test_a_bad_item_follows_errors_tolerance(run, worker, new_server, broker, topic):
     server, items = new_server(), events(0, 3)
     items[1]["updated"] = "soon"
     server.intercept = lambda request: (200, {"items": items})
-    trace = worker.wait_failed(create(source(server, broker.create_topic())))
+    trace = worker.wait_failed(run(source(server, broker.create_topic())))
     assert "item 2 of the reply, /updated" in trace
 
-    name = create(source(server, topic, STRINGS | OFTEN | {"errors.tolerance": "all"}))
+    name = run(source(server, topic, STRINGS | OFTEN | {"errors.tolerance": "all"}))
     wait_polls(server)
     assert ids(broker, topic, 2) == [0, 2]
     wait_equal(lambda: worker.progress(name)[0]["skipped"], 1)
 
 
-def test_a_reply_that_cannot_be_used_fails_the_source(create, worker, new_server, topic):
+def test_a_reply_that_cannot_be_used_fails_the_source(run, worker, new_server, topic):
     server, elsewhere = new_server(), new_server()
     for reply, cause in [
         ((401, b"hush"), "HTTP 401"),
@@ -234,13 +225,13 @@ def test_a_reply_that_cannot_be_used_fails_the_source(create, worker, new_server
     ]:
         server.intercept = lambda request, reply=reply: reply
         trace = worker.wait_failed(
-            create(source(server, topic, {"http.request.url": server.url + "/?key=hush"}))
+            run(source(server, topic, {"http.request.url": server.url + "/?key=hush"}))
         )
         assert cause in trace and server.url in trace
     assert "hush" not in worker.log and not elsewhere.requests
 
 
-def test_the_source_waits_out_429_and_5xx(create, feed, broker, topic):
+def test_the_source_waits_out_429_and_5xx(run, feed, broker, topic):
     feed.items, times = events(0, 3), []
     replies = [(403, b"", {"Retry-After": "0"}), (503, b""), (429, b"", {"Retry-After": "2"})]
 
@@ -249,7 +240,7 @@ def test_the_source_waits_out_429_and_5xx(create, feed, broker, topic):
         return replies.pop() if replies else None
 
     feed.intercept = busy
-    create(source(feed, topic, STRINGS))
+    run(source(feed, topic, STRINGS))
     assert ids(broker, topic, 3) == [0, 1, 2]
     assert times[1] - times[0] >= 1.99
 
@@ -313,9 +304,7 @@ def count_up(end):
     return [str(number) for number in range(end)]
 
 
-def test_records_are_posted_in_order_singly_or_in_batches(
-    create, worker, new_server, broker, topic
-):
+def test_records_are_posted_in_order_singly_or_in_batches(run, worker, new_server, broker, topic):
     broker.produce(topic, count_up(250))
     arrays, lines, singles = new_server(), new_server(), new_server()
     plain = sink(lines, topic, {"batch.max.size": "2"})
@@ -323,7 +312,7 @@ def test_records_are_posted_in_order_singly_or_in_batches(
         del plain[key]
     login = {"http.authorization.type": "static", "http.headers.authorization": "Token s3cr3t"}
     login |= {"http.headers.additional": "X-Team:a,X-Link:http://b"}
-    for name in map(create, [sink(arrays, topic), plain, sink(singles, topic, SINGLY | login)]):
+    for name in map(run, [sink(arrays, topic), plain, sink(singles, topic, SINGLY | login)]):
         wait_committed(worker, broker, name, 250)
 
     assert numbers(arrays) == list(range(250))
@@ -336,7 +325,7 @@ def test_records_are_posted_in_order_singly_or_in_batches(
     assert headers.items() <= dict(singles.requests[0].headers).items()
 
 
-def test_a_struct_is_posted_as_json(create, worker, new_server, broker, topic):
+def test_a_struct_is_posted_as_json(run, worker, new_server, broker, topic):
     price = {"field": "price", "type": "bytes", "name": "org.apache.kafka.connect.data.Decimal"}
     schema = {"type": "struct", "fields": [price | {"parameters": {"scale": "2"}}]}
     broker.produce(topic, [json.dumps({"schema": schema, "payload": {"price": "BNI="}})])
@@ -344,7 +333,7 @@ def test_a_struct_is_posted_as_json(create, worker, new_server, broker, topic):
         new_server(),
         {"value.converter": JSON_CONVERTER, "decimal.format": "numeric"},
     )
-    wait_committed(worker, broker, create(sink(server, topic, SINGLY | settings)), 1)
+    wait_committed(worker, broker, run(sink(server, topic, SINGLY | settings)), 1)
     assert bodies(server) == ['{"price":12.34}']
 
 
@@ -361,29 +350,29 @@ class Picky(WebServer):
         return 201, b""
 
 
-def test_only_the_bad_records_of_a_batch_are_queued(create, worker, new_server, broker, topic):
+def test_only_the_bad_records_of_a_batch_are_queued(run, worker, new_server, broker, topic):
     values = count_up(60)
     values[7], values[8], values[40], values[59] = "-7", "-8", None, "-59"
     broker.produce(topic, [Record(value) for value in values])
     server, queue = new_server(Picky), broker.create_topic()
-    name = create(sink(server, topic, {"errors.tolerance": "all"} | dead_letters(queue)))
+    name = run(sink(server, topic, {"errors.tolerance": "all"} | dead_letters(queue)))
     wait_committed(worker, broker, name, 60)
     assert server.kept == [n for n in range(60) if n not in (7, 8, 40, 59)]
     assert broker.values(queue, 4) == [b"-7", b"-8", None, b"-59"]
 
     server = new_server(Picky)
-    name = create(sink(server, topic))
+    name = run(sink(server, topic))
     trace = worker.wait_failed(name)
     assert "HTTP 422" in trace and "offset 7" in trace and "hush" not in worker.log
     assert server.kept == list(range(7)) and committed(broker, name) == 7
 
 
 @pytest.mark.parametrize("status", [401, 403, 404, 408, 429, 500])
-def test_an_outage_is_never_bad_data(create, worker, new_server, broker, topic, status):
+def test_an_outage_is_never_bad_data(run, worker, new_server, broker, topic, status):
     broker.produce(topic, count_up(4))
     server, queue = new_server(), broker.create_topic()
     server.intercept = lambda request: (status, b"") if request.body == b"2" else None
-    name = create(sink(server, topic, SINGLY | {"errors.tolerance": "all"} | dead_letters(queue)))
+    name = run(sink(server, topic, SINGLY | {"errors.tolerance": "all"} | dead_letters(queue)))
     wait_trouble(worker, name, f"HTTP {status}")
     wait_equal(lambda: task_state(worker, name), "RESTARTING")
     assert committed(broker, name) == 2
@@ -394,21 +383,19 @@ def test_an_outage_is_never_bad_data(create, worker, new_server, broker, topic, 
 
 
 def test_the_sink_obeys_retry_after_and_takes_no_redirect_for_success(
-    create, worker, new_server, broker, topic
+    run, worker, new_server, broker, topic
 ):
     broker.produce(topic, ["0"])
     server, times = new_server(), []
     replies = [(307, b"", {"Location": "/new"}), (429, b"", {"Retry-After": "1"})]
     server.intercept = lambda request: times.append(time.monotonic()) or replies.pop()
-    name = create(sink(server, topic, {"max.retries": "0", "errors.tolerance": "all"}))
+    name = run(sink(server, topic, {"max.retries": "0", "errors.tolerance": "all"}))
     assert "set http.url to the final address" in worker.wait_failed(name)
     assert times[1] - times[0] >= 0.99 and committed(broker, name) == 0
 
 
 @pytest.mark.parametrize("mode", ["header", "url"])
-def test_oauth_tokens_are_kept_until_they_are_refused(
-    create, worker, new_server, broker, topic, mode
-):
+def test_oauth_tokens_are_kept_until_they_are_refused(run, worker, new_server, broker, topic, mode):
     broker.produce(topic, count_up(4))
     server, issuer = new_server(), new_server()
     issuer.intercept = lambda r: (200, {"jwt": f"t{len(issuer.requests)}", "token_type": "bearer"})
@@ -422,7 +409,7 @@ def test_oauth_tokens_are_kept_until_they_are_refused(
         "oauth2.client.authorization.mode": mode,
         "oauth2.response.token.property": "jwt",
     }
-    wait_committed(worker, broker, create(sink(server, topic, SINGLY | settings)), 4)
+    wait_committed(worker, broker, run(sink(server, topic, SINGLY | settings)), 4)
     tokens = [request.headers["Authorization"] for request in server.requests]
     assert tokens == ["Bearer t1"] * 3 + ["Bearer t2"] * 2 and bodies(server) == list("01223")
     form = {"grant_type": ["client_credentials"], "scope": ["a b"]}
@@ -433,15 +420,15 @@ def test_oauth_tokens_are_kept_until_they_are_refused(
     assert issuer.requests[0].headers["Authorization"] == login
 
     issuer.intercept = lambda request: (401, {"error": "invalid_client"})
-    assert "invalid_client" in worker.wait_failed(create(sink(server, topic, settings)))
+    assert "invalid_client" in worker.wait_failed(run(sink(server, topic, settings)))
     assert "cr3t" not in worker.log
 
 
-def test_a_slow_server_does_not_hold_up_commits(create, worker, new_server, broker, topic):
+def test_a_slow_server_does_not_hold_up_commits(run, worker, new_server, broker, topic):
     broker.produce(topic, count_up(500))
     server = new_server()
     server.intercept = lambda request: time.sleep(0.25)
-    name = create(sink(server, topic, SINGLY))
+    name = run(sink(server, topic, SINGLY))
     assert wait_until(lambda: committed(broker, name)) < 500
     server.intercept = lambda request: None
     wait_committed(worker, broker, name, 500)
@@ -516,14 +503,14 @@ def test_tls_with_a_client_certificate(new_worker, new_server, broker, topic, tm
     assert "certificate is not trusted" in worker.wait_failed(wary["name"])
 
 
-def test_proxies_are_given_the_whole_url(create, new_server, feed, topic):
+def test_proxies_are_given_the_whole_url(run, new_server, feed, topic):
     absent = WebServer()  # Never started.
     feed.items, server = events(0, 1), new_server()
     reading = {"http.client.proxy.host": "127.0.0.1", "http.client.proxy.port": str(feed.port)}
     reading |= {"http.client.proxy.username": "ann", "http.client.proxy.password": "p@ss:"}
     writing = {"http.proxy.host": "127.0.0.1", "http.proxy.port": str(server.port)}
-    create(source(absent, topic, STRINGS | reading))
-    create(sink(absent, topic, writing))
+    run(source(absent, topic, STRINGS | reading))
+    run(sink(absent, topic, writing))
     wait_equal(lambda: numbers(server), feed.items)
     assert server.requests[0].path == absent.url + "/hook/hush"
     assert feed.requests[0].headers["Proxy-Authorization"] == basic("ann:p@ss:")

@@ -58,11 +58,11 @@ def test_a_row_deleted_after_a_killed_snapshot_sent_it_does_not_stay(
     capture.check_replay(worker)
 
 
-def test_the_snapshot_hands_over_with_no_gap_and_no_overlap(db, broker, worker, create):
+def test_the_snapshot_hands_over_with_no_gap_and_no_overlap(db, broker, worker, run):
     capture = Capture(db, broker, GATED, rows=2000)
     with db.connect() as gate:
         gate.execute(GATE)
-        create(capture.config)
+        run(capture.config)
         capture.events(100)
         db.sql("DELETE FROM t WHERE id = 2000; INSERT INTO t VALUES (2001, 0)")
     assert capture.changes(2003) == [*(f"r{n}" for n in range(1, 2001)), "d2000", "c2001"]
@@ -89,11 +89,11 @@ def test_it_reconnects_after_postgresql_restarts(postgres, worker, start, how):
     assert len(sent) == len(set(sent)) and worker.progress(capture.name)[0]["restarts"] == 0
 
 
-def test_a_limit_on_retries_allows_debeziums_wait_for_each(postgres, broker, worker, create, start):
+def test_a_limit_on_retries_allows_debeziums_wait_for_each(postgres, broker, worker, run, start):
     wait = "retriable.restart.connector.wait.ms"
     patient = start({"errors.max.retries": 1, wait: 600_000})
     hasty = Capture(Database(postgres), broker, {"errors.max.retries": 1, wait: 1})
-    wait_snapshot(worker, create(hasty.config))
+    wait_snapshot(worker, run(hasty.config))
     postgres.stop()
     try:
         assert "errors.max.retries is 1" in worker.wait_failed(hasty.name)
@@ -104,11 +104,11 @@ def test_a_limit_on_retries_allows_debeziums_wait_for_each(postgres, broker, wor
     assert patient.changes(1) == ["c1"]
 
 
-def test_a_snapshot_that_postgresql_cuts_short_is_read_again(postgres, db, broker, worker, create):
+def test_a_snapshot_that_postgresql_cuts_short_is_read_again(postgres, db, broker, worker, run):
     capture = Capture(db, broker, GATED, rows=2000)
     with db.connect() as gate:
         gate.execute(GATE)
-        create(capture.config)
+        run(capture.config)
         capture.events(100)
         db.sql("DELETE FROM t WHERE id = 1")
         postgres.restart(signal.SIGQUIT)
@@ -223,11 +223,11 @@ def peak_mb(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def test_a_million_rows_take_no_more_memory_than_a_few(db, broker, worker, create):
+def test_a_million_rows_take_no_more_memory_than_a_few(db, broker, worker, run):
     few, many = 50_000, 1_000_000
     small = {"extended.headers.enabled": False} | transform("ExtractNewRecordState", {})
     capture = Capture(db, broker, small, rows=few)
-    wait_snapshot(worker, create(capture.config))
+    wait_snapshot(worker, run(capture.config))
     pid = runner_pid(worker, capture.name)
     limit = peak_mb(pid) + 15
     capture.insert(few + 1, few + many)

@@ -79,8 +79,8 @@ def second():
         yield Database(server.start())
 
 
-def test_a_server_without_logical_decoding_is_explained(worker, create, second):
-    assert "Set wal_level=logical" in worker.wait_failed(create(second.config()))
+def test_a_server_without_logical_decoding_is_explained(worker, run, second):
+    assert "Set wal_level=logical" in worker.wait_failed(run(second.config()))
 
 
 def test_tls_checks_both_sides(broker, new_worker, tmp_path):
@@ -123,7 +123,7 @@ def test_tls_checks_both_sides(broker, new_worker, tmp_path):
             assert words in str(validation_errors(worker, db.config(tls | wrong)))
 
 
-def test_through_avro_and_the_jdbc_sink_tables_are_equal(db, broker, registry, create, second):
+def test_through_avro_and_the_jdbc_sink_tables_are_equal(db, broker, registry, run, second):
     table = """CREATE TABLE goods (
         id int PRIMARY KEY, name text DEFAULT 'none', price numeric(12,2), weight float8,
         sold bool NOT NULL, day date, at timestamp(3), code uuid, notes jsonb, photo bytea,
@@ -142,7 +142,7 @@ def test_through_avro_and_the_jdbc_sink_tables_are_equal(db, broker, registry, c
     unwrap = transform("ExtractNewRecordState", {})
     source = db.config(avro | unwrap | {"time.precision.mode": "connect"})
     topic = broker.create_topic(f"{source['name']}.public.goods", partitions=3)
-    create(source)
+    run(source)
     sink = {
         "connector.class": SINK,
         "topics": topic,
@@ -154,7 +154,7 @@ def test_through_avro_and_the_jdbc_sink_tables_are_equal(db, broker, registry, c
         "delete.enabled": True,
         "auto.evolve": True,
     }
-    create(avro | sink)
+    run(avro | sink)
     everything = "SELECT * FROM goods ORDER BY id"
     wait_equal(lambda: second.sql(everything), db.sql(everything))
     db.sql(
@@ -245,7 +245,7 @@ def test_unwrapping_takes_debezium_2s_settings(db, broker, start, settings, afte
     assert values[1:-1] == after_delete and values[-1]["id"] == 2
 
 
-def test_an_outbox_without_its_columns_is_explained(db, broker, worker, create):
+def test_an_outbox_without_its_columns_is_explained(db, broker, worker, run):
     capture = Capture(db, broker, transform("outbox.EventRouter", {}), rows=1)
-    trace = worker.wait_failed(create(capture.config))
+    trace = worker.wait_failed(run(capture.config))
     assert "aggregateid" in trace and "transforms.t.table.field.event.key" in trace

@@ -70,10 +70,10 @@ def test_an_offset_from_another_database_fails_the_task(worker, start):
     assert "beyond the end of the server's log" in worker.wait_failed(capture.name)
 
 
-def test_a_slot_of_another_plugin_is_left_alone(db, broker, worker, create):
+def test_a_slot_of_another_plugin_is_left_alone(db, broker, worker, run):
     capture = Capture(db, broker)
     db.sql("SELECT pg_create_logical_replication_slot(%s, 'test_decoding')", [capture.name])
-    assert "is not for pgoutput but for test_decoding" in worker.wait_failed(create(capture.config))
+    assert "is not for pgoutput but for test_decoding" in worker.wait_failed(run(capture.config))
 
 
 def test_a_dropped_publication_fails_the_task(db, worker, start):
@@ -82,10 +82,10 @@ def test_a_dropped_publication_fails_the_task(db, worker, start):
     assert "dbz_publication: it does not exist" in worker.wait_failed(capture.name)
 
 
-def test_the_default_publication_never_breaks_a_table_without_a_key(db, broker, worker, create):
+def test_the_default_publication_never_breaks_a_table_without_a_key(db, broker, worker, run):
     db.sql("CREATE TABLE keyless AS SELECT 1 n")
     capture = Capture(db, broker, {"table.include.list": "public.t"}, rows=1)
-    trace = worker.wait_failed(create(capture.config))
+    trace = worker.wait_failed(run(capture.config))
     assert "keyless" in trace and "publication.autocreate.mode=filtered" in trace
     assert db.sql("SELECT 1 FROM pg_replication_slots WHERE database = current_database()") == []
     capture.stop(worker)
@@ -94,14 +94,14 @@ def test_the_default_publication_never_breaks_a_table_without_a_key(db, broker, 
     db.sql("UPDATE keyless SET n = 2")
 
 
-def test_connectors_that_share_a_filtered_publication_keep_their_tables(db, worker, create, start):
+def test_connectors_that_share_a_filtered_publication_keep_their_tables(db, worker, run, start):
     filtered = {"publication.autocreate.mode": "filtered"}
     first = start(filtered | {"table.include.list": "public.t"})
     db.sql("CREATE TABLE u (id int PRIMARY KEY)")
     second = db.config(first.config | filtered | {"table.include.list": "public.u"})
     second |= dict.fromkeys(("name", "slot.name"), f"{first.name}_u")
     topic = first.broker.create_topic(f"{first.name}.public.u")
-    wait_snapshot(worker, create(second))
+    wait_snapshot(worker, run(second))
     db.sql("INSERT INTO t VALUES (1); INSERT INTO u VALUES (2)")
     assert first.changes(1) == ["c1"]
     assert [e["after"] for e in events(first.broker.consume(topic, 1))] == [{"id": 2}]
