@@ -3,12 +3,10 @@
 #include "connectors/mirror/mirror.h"
 #include "connectors/mirror/names.h"
 #include "connectors/mirror/sync_writer.h"
-#include "connectors/mirror/topic_ids.h"
 
 struct copier {
     struct settings settings;
     cv_reader *reader;
-    struct topic_ids ids;
     struct sync_writer *syncs; /* NULL when they are turned off. */
 };
 
@@ -35,20 +33,13 @@ static cv_status read_feed(const struct settings *settings, cv_str name, cv_aren
 static cv_status add_feeds(struct copier *self, cv_task *task, cv_error *err) {
     cv_arena *arena = cv_task_arena(task);
     cv_str rest = cv_cstr(cv_config_get(cv_task_config(task), ASSIGNED_PARTITIONS)), name;
-    size_t count = 1;
-    for (size_t i = 0; i < rest.size; i++)
-        count += rest.data[i] == ',';
-    cv_feed *feeds = cv_arena_zero(arena, count, sizeof *feeds);
-    for (count = 0; cv_str_split(&rest, ',', &name); count++)
-        if (read_feed(&self->settings, cv_str_trim(name), arena, &feeds[count], err) != CV_OK)
+    while (cv_str_split(&rest, ',', &name)) {
+        cv_feed feed = {0};
+        if (read_feed(&self->settings, cv_str_trim(name), arena, &feed, err) != CV_OK ||
+            cv_reader_add(self->reader, &feed, err) != CV_OK)
             return err->status;
-    if (topic_ids_open(&self->ids, task, &self->settings, feeds, count, err) != CV_OK)
-        return err->status;
-    for (const cv_feed *feed = feeds; feed < feeds + count; feed++) {
         if (self->syncs)
-            sync_writer_add(self->syncs, feed->topic, feed->partition);
-        if (cv_reader_add(self->reader, feed, err) != CV_OK)
-            return err->status;
+            sync_writer_add(self->syncs, feed.topic, feed.partition);
     }
     return CV_OK;
 }
@@ -64,7 +55,7 @@ static cv_status copier_start(void *state, cv_task *task, cv_error *err) {
 }
 
 static cv_status copier_begin_run(void *state, cv_task *task, bool once, cv_error *err) {
-    cv_reader_begin_run(((struct copier *)state)->reader);
+    cv_reader_begin_run(((struct copier *)state)->reader, once);
     return CV_OK;
 }
 
@@ -72,8 +63,6 @@ static cv_status copier_poll(void *state, cv_task *task, cv_batch *batch, cv_err
     struct copier *self = state;
     if (self->syncs)
         sync_writer_tend(self->syncs, false);
-    if (topic_ids_tend(&self->ids, err) != CV_OK)
-        return err->status;
     return cv_reader_poll(self->reader, batch, err);
 }
 
@@ -100,7 +89,6 @@ static cv_status copier_committed(void *state, cv_task *task, const cv_offset *o
 static void copier_stop(void *state, cv_task *task) {
     struct copier *self = state;
     sync_writer_close(self->syncs);
-    topic_ids_close(&self->ids);
     cv_reader_close(self->reader);
 }
 

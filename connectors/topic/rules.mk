@@ -1,1 +1,1 @@
-$(call plugin,topic,$(call sources,connectors/topic),culvert-kafka culvert,rdkafka)
+$(call plugin,topic,$(call sources,connectors/topic),culvert-kafka culvert)

@@ -1,6 +1,5 @@
 /* source.c - culvert.TopicSource, which reads topics so that they can be re-encoded or reshaped. */
-#include "connectors/topic/survey.h"
-
+#include <culvert/kafka.h>
 #include <culvert/plugin.h>
 #include <stdio.h>
 
@@ -10,7 +9,14 @@ struct source {
     cv_list topics;
     cv_str topic, servers;
     cv_reader *reader;
-    struct survey *survey;
+    cv_task *task;
+    int64_t task_count;
+};
+
+/* One of source.topics. */
+struct input {
+    const struct source *source;
+    size_t index;
 };
 
 static const cv_setting settings[] = {
@@ -74,33 +80,53 @@ static cv_status source_validate(const void *state, cv_task *task, cv_error *err
     return CV_OK;
 }
 
+/* A partition's task follows from its number alone, so a new one moves no other. */
+static cv_status take_partition(void *context, int32_t number, cv_error *err) {
+    const struct input *input = context;
+    const struct source *self = input->source;
+    if (((int64_t)input->index + number) % self->task_count != cv_task_number(self->task))
+        return CV_OK;
+    cv_str topic = self->topics.items[input->index];
+    cv_value *pairs = cv_values_new(cv_task_arena(self->task), 4);
+    pairs[0] = cv_string(cv_cstr("partition"));
+    pairs[1] = cv_int64(number);
+    pairs[2] = cv_string(cv_cstr("topic"));
+    pairs[3] = cv_string(topic);
+    cv_feed feed = {.topic = topic,
+                    .partition = number,
+                    .name = cv_container(CV_MAP, pairs, 2),
+                    .to_topic = self->topic,
+                    .to_partition = CV_NONE};
+    return cv_reader_add(self->reader, &feed, err);
+}
+
 static cv_status source_start(void *state, cv_task *task, cv_error *err) {
     struct source *self = state;
-    int64_t task_count = 1;
-    cv_str_to_int64(cv_cstr(cv_config_get(cv_task_config(task), "tasks.max")), &task_count);
+    self->task = task;
+    self->task_count = 1;
+    cv_str_to_int64(cv_cstr(cv_config_get(cv_task_config(task), "tasks.max")), &self->task_count);
     if (cv_task_decode(task, "source.", err) != CV_OK ||
         !(self->reader = open_reader(self, task, err)))
         return err->status;
-    self->survey = survey_new(task, self->reader, self->topics, self->topic, (int32_t)task_count);
+    struct input *inputs = cv_arena_zero(cv_task_arena(task), self->topics.count, sizeof *inputs);
+    for (size_t i = 0; i < self->topics.count; i++) {
+        inputs[i] = (struct input){self, i};
+        cv_reader_follow(self->reader, self->topics.items[i], take_partition, &inputs[i]);
+    }
     return CV_OK;
 }
 
 static cv_status source_begin_run(void *state, cv_task *task, bool once, cv_error *err) {
-    survey_begin_run(((struct source *)state)->survey, once);
+    cv_reader_begin_run(((struct source *)state)->reader, once);
     return CV_OK;
 }
 
 static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
-    struct source *self = state;
-    if (survey_tend(self->survey, err) != CV_OK)
-        return err->status;
-    return cv_reader_poll(self->reader, batch, err);
+    return cv_reader_poll(((struct source *)state)->reader, batch, err);
 }
 
 static void source_stop(void *state, cv_task *task) {
-    struct source *self = state;
-    survey_free(self->survey);
-    cv_reader_close(self->reader);
+    cv_reader_close(((struct source *)state)->reader);
 }
 
 /* Each task picks its own partitions, and needs only to know how many tasks share them. */

@@ -29,7 +29,9 @@ CV_API void *cv_client_handle(const cv_client *client);
 CV_API cv_status cv_client_trouble(const cv_client *client, cv_error *err);
 
 /* A reader joins no group and commits nothing: its positions are the source offsets {"offset": N}.
- * It reads only committed records unless its settings say otherwise. */
+ * It reads only committed records unless its settings say otherwise. It keeps each topic's id
+ * with its offsets: one from a deleted topic of the same name counts as out of range, and the task
+ * restarts when a topic is replaced under it. */
 typedef struct cv_reader cv_reader;
 
 enum {
@@ -46,23 +48,24 @@ typedef struct cv_feed {
     cv_value name; /* The source partition. */
     cv_str to_topic;
     int32_t to_partition; /* Or CV_NONE. */
-    /* Kept with each offset, unless it is empty. An offset that came with another id belongs to an
-     * earlier topic of that name, and counts as out of range. */
-    cv_str topic_id;
 } cv_feed;
 
 /* Ignores the role and the properties of `options`. NULL with an error. */
 CV_API cv_reader *cv_reader_open(cv_task *task, const cv_client_options *options, uint32_t flags,
                                  cv_error *err);
 CV_API void cv_reader_close(cv_reader *reader); /* Accepts NULL. */
-CV_API const cv_client *cv_reader_client(const cv_reader *reader);
-/* Starts on a partition, at its stored offset. Feeds are numbered from 0 in the order added. */
+/* Reads a partition from its stored offset, once it exists. Feeds are numbered from 0 in the order
+ * added. */
 CV_API cv_status cv_reader_add(cv_reader *reader, const cv_feed *feed, cv_error *err);
+/* Has polls call `found` for each partition of `topic` as it comes to exist, so that it can be
+ * added. `topic` has a NUL after it, and must outlast the reader. */
+typedef cv_status cv_found_fn(void *context, int32_t partition, cv_error *err);
+CV_API void cv_reader_follow(cv_reader *reader, cv_str topic, cv_found_fn *found, void *context);
 /* A source's `poll`: adds records, which borrow from the reader until the next call, or waits.
  * Offsets pass filtered and skipped records too, and each batch ends a transaction. */
 CV_API cv_status cv_reader_poll(cv_reader *reader, cv_batch *batch, cv_error *err);
 /* A source's `begin_run`: polls report when they have reached the present end of every feed. */
-CV_API void cv_reader_begin_run(cv_reader *reader);
+CV_API void cv_reader_begin_run(cv_reader *reader, bool once);
 /* In `acked`: gives the offset at which a record was read, and the number of its feed. */
 CV_API int64_t cv_reader_trace(const cv_reader *reader, uint64_t token, size_t *feed);
 

@@ -1,8 +1,7 @@
 /* reader.c - turns the messages of some partitions into a source's records. */
-#include <culvert/kafka.h>
+#include "plugins/sdk/kafka/survey.h"
 
 #include <inttypes.h>
-#include <librdkafka/rdkafka.h>
 #include <stdlib.h>
 
 enum { MAX_MESSAGES = 2000, IDLE_WAIT_MS = 500, CHECK_INTERVAL_MS = 1000, ENDS_TIMEOUT_MS = 3000 };
@@ -16,7 +15,8 @@ enum { FEED_BITS = 20, MAX_FEEDS = 1 << FEED_BITS };
 struct stream {
     cv_feed feed;
     size_t number;
-    rd_kafka_topic_t *handle;
+    const struct topic *topic;
+    bool started; /* Once its partition is known to exist. */
     int64_t next; /* Negative while unknown. */
     int64_t goal; /* Where this run ends; INT64_MAX once that is reached, and outside a run. */
     bool moved;   /* In this poll. */
@@ -24,9 +24,13 @@ struct stream {
 };
 
 struct topic {
-    rd_kafka_topic_t *handle;
-    struct stream **streams; /* By partition; NULL for those that are not read. */
+    struct topic_facts facts; /* First, since the survey lists these. */
+    rd_kafka_topic_t *handle; /* NULL until a stream has started. */
+    struct stream **streams;  /* By partition; NULL for those that are not read. */
     int32_t count;
+    cv_found_fn *found; /* May be NULL. */
+    void *context;
+    int32_t found_count;
 };
 
 struct cv_reader {
@@ -37,7 +41,10 @@ struct cv_reader {
     cv_client *client;
     rd_kafka_t *kafka;
     rd_kafka_queue_t *fetched;
-    cv_cache *topics; /* By the address of their handle. */
+    struct survey survey;
+    bool has_news;       /* From the survey, and not yet acted on. */
+    cv_cache *topics;    /* By name. */
+    cv_cache *by_handle; /* The same, by the address of their handle. */
     struct stream **streams;
     size_t stream_count;
     struct stream *moved;
@@ -58,16 +65,16 @@ static cv_value offset_of(const cv_reader *self, const struct stream *stream, cv
     pairs[0] = cv_string(cv_cstr("offset"));
     pairs[1] = cv_int64(stream->next - stores_last(self));
     pairs[2] = cv_string(cv_cstr(TOPIC_ID_KEY));
-    pairs[3] = cv_string(stream->feed.topic_id);
-    return cv_container(CV_MAP, pairs, stream->feed.topic_id.size > 0 ? 2 : 1);
+    pairs[3] = cv_string(stream->topic->facts.id);
+    return cv_container(CV_MAP, pairs, stream->topic->facts.id.size > 0 ? 2 : 1);
 }
 
 /* Adding feeds. */
 
-static bool is_of_earlier_topic(const cv_feed *feed, cv_value stored) {
+static bool is_of_earlier_topic(const struct stream *stream, cv_value stored) {
     const cv_value *id = cv_map_get(stored, cv_cstr(TOPIC_ID_KEY));
-    return feed->topic_id.size > 0 && id && id->type == CV_STRING &&
-           !cv_str_equal(cv_value_str(*id), feed->topic_id);
+    return stream->topic->facts.id.size > 0 && id && id->type == CV_STRING &&
+           !cv_str_equal(cv_value_str(*id), stream->topic->facts.id);
 }
 
 static cv_status start_afresh(const cv_reader *self, const cv_feed *feed, cv_error *err) {
@@ -88,7 +95,7 @@ static cv_status load_offset(cv_reader *self, struct stream *stream, cv_error *e
         return err->status;
     if (stored.type == CV_NULL)
         return CV_OK;
-    if (is_of_earlier_topic(&stream->feed, stored))
+    if (is_of_earlier_topic(stream, stored))
         return start_afresh(self, &stream->feed, err);
     const cv_value *found = cv_map_get(stored, cv_cstr("offset"));
     if (!found || found->type != CV_INT64 || found->as.integer == INT64_MAX ||
@@ -102,40 +109,43 @@ static cv_status load_offset(cv_reader *self, struct stream *stream, cv_error *e
 
 static void topic_free(void *entry) {
     struct topic *topic = entry;
-    rd_kafka_topic_destroy(topic->handle);
+    if (topic->handle)
+        rd_kafka_topic_destroy(topic->handle);
     free((void *)topic->streams);
     free(topic);
 }
 
-/* A name always gives the same handle. */
-static struct topic *open_topic(cv_reader *self, const char *name) {
-    rd_kafka_topic_t *handle = rd_kafka_topic_new(self->kafka, name, NULL);
-    if (!handle)
-        return NULL;
-    struct topic *topic = cv_cache_get_id(self->topics, (uintptr_t)handle);
-    if (topic) {
-        rd_kafka_topic_destroy(handle);
+static struct topic *topic_named(cv_reader *self, cv_str name) {
+    struct topic *topic = cv_cache_get(self->topics, name);
+    if (topic)
         return topic;
-    }
     topic = cv_alloc(1, sizeof *topic);
-    topic->handle = handle;
-    cv_cache_put_id(self->topics, (uintptr_t)handle, topic);
+    topic->facts.name = name;
+    cv_cache_put(self->topics, name, topic);
+    survey_add(&self->survey, &topic->facts);
     return topic;
 }
 
-static cv_status start_stream(cv_reader *self, struct stream *stream, cv_error *err) {
-    int32_t partition = stream->feed.partition;
+void cv_reader_follow(cv_reader *self, cv_str name, cv_found_fn *found, void *context) {
+    struct topic *topic = topic_named(self, name);
+    topic->found = found;
+    topic->context = context;
+}
+
+cv_status cv_reader_add(cv_reader *self, const cv_feed *feed, cv_error *err) {
+    int32_t partition = feed->partition;
     if (self->stream_count == MAX_FEEDS || partition < 0 || partition >= MAX_FEEDS)
         return cv_fail(err, CV_ERR_CONFIG, "a task reads at most %d partitions", MAX_FEEDS);
-    if (load_offset(self, stream, err) != CV_OK)
-        return err->status;
-    struct topic *topic = open_topic(self, stream->feed.topic.data);
-    if (topic && partition < topic->count && topic->streams[partition])
-        return cv_fail(err, CV_ERR_CONFIG, "it is named twice");
-    if (!topic ||
-        rd_kafka_consume_start_queue(topic->handle, partition, stream->next, self->fetched) != 0)
-        return cv_fail(err, CV_ERR_FATAL, "%s", rd_kafka_err2str(rd_kafka_last_error()));
-    stream->handle = topic->handle;
+    struct topic *topic = topic_named(self, feed->topic);
+    if (partition < topic->count && topic->streams[partition])
+        return cv_fail(err, CV_ERR_CONFIG, "partition %" PRId32 " of topic \"%s\" is named twice",
+                       partition, feed->topic.data);
+    struct stream *stream = cv_arena_alloc(cv_task_arena(self->task), sizeof *stream);
+    *stream = (struct stream){.feed = *feed,
+                              .number = self->stream_count,
+                              .topic = topic,
+                              .next = self->first_offset,
+                              .goal = INT64_MAX};
     if (partition >= topic->count)
         topic->streams = cv_realloc(topic->streams, (size_t)partition + 1, sizeof(struct stream *));
     while (topic->count <= partition)
@@ -146,26 +156,61 @@ static cv_status start_stream(cv_reader *self, struct stream *stream, cv_error *
     return CV_OK;
 }
 
-cv_status cv_reader_add(cv_reader *self, const cv_feed *feed, cv_error *err) {
-    struct stream *stream = cv_arena_alloc(cv_task_arena(self->task), sizeof *stream);
-    *stream = (struct stream){
-        .feed = *feed, .number = self->stream_count, .next = self->first_offset, .goal = INT64_MAX};
-    if (start_stream(self, stream, err) == CV_OK)
-        return CV_OK;
-    return cv_wrap(err, "could not start on partition %" PRId32 " of topic \"%s\"", feed->partition,
-                   feed->topic.data);
+static cv_status start_stream(cv_reader *self, struct topic *topic, struct stream *stream,
+                              cv_error *err) {
+    if (load_offset(self, stream, err) != CV_OK)
+        return err->status;
+    if (!topic->handle &&
+        (topic->handle = rd_kafka_topic_new(self->kafka, topic->facts.name.data, NULL)))
+        cv_cache_put_id(self->by_handle, (uintptr_t)topic->handle, topic);
+    if (!topic->handle || rd_kafka_consume_start_queue(topic->handle, stream->feed.partition,
+                                                       stream->next, self->fetched) != 0)
+        return cv_fail(err, CV_ERR_FATAL, "%s", rd_kafka_err2str(rd_kafka_last_error()));
+    stream->started = true;
+    return CV_OK;
+}
+
+/* A stored offset can be judged only once the topic's id is known, so no stream starts before. */
+static cv_status start_streams(cv_reader *self, struct topic *topic, cv_error *err) {
+    for (; topic->found && topic->found_count < topic->facts.partition_count; topic->found_count++)
+        if (topic->found(topic->context, topic->found_count, err) != CV_OK)
+            return err->status;
+    for (int32_t i = 0; i < topic->count && i < topic->facts.partition_count; i++)
+        if (topic->streams[i] && !topic->streams[i]->started &&
+            start_stream(self, topic, topic->streams[i], err) != CV_OK)
+            return cv_wrap(err, "could not start on partition %" PRId32 " of topic \"%s\"", i,
+                           topic->facts.name.data);
+    return CV_OK;
+}
+
+static cv_status follow_topics(cv_reader *self, cv_error *err) {
+    if (survey_tend(&self->survey, &self->has_news, err) != CV_OK)
+        return err->status;
+    for (size_t i = 0; self->has_news && i < self->survey.topic_count; i++)
+        if (start_streams(self, (struct topic *)self->survey.topics[i], err) != CV_OK)
+            return err->status;
+    self->has_news = false;
+    return CV_OK;
 }
 
 /* Runs. */
 
-void cv_reader_begin_run(cv_reader *self) { self->run = RUN_WANTED; }
+void cv_reader_begin_run(cv_reader *self, bool once) {
+    self->run = RUN_WANTED;
+    survey_renew(&self->survey, once);
+}
+
+static bool is_there(const struct stream *stream) {
+    return stream->feed.partition < stream->topic->facts.partition_count;
+}
 
 static cv_status set_goals(cv_reader *self, cv_error *err) {
     rd_kafka_topic_partition_list_t *ends = rd_kafka_topic_partition_list_new(0);
     for (size_t i = 0; i < self->stream_count; i++) {
         const cv_feed *feed = &self->streams[i]->feed;
-        rd_kafka_topic_partition_list_add(ends, feed->topic.data, feed->partition)->offset =
-            RD_KAFKA_OFFSET_END;
+        if (is_there(self->streams[i]))
+            rd_kafka_topic_partition_list_add(ends, feed->topic.data, feed->partition)->offset =
+                RD_KAFKA_OFFSET_END;
     }
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     if (ends->cnt > 0)
@@ -173,6 +218,9 @@ static cv_status set_goals(cv_reader *self, cv_error *err) {
     self->behind = 0;
     for (size_t i = 0; i < self->stream_count && !code; i++) {
         struct stream *stream = self->streams[i];
+        stream->goal = INT64_MAX;
+        if (!is_there(stream))
+            continue;
         const rd_kafka_topic_partition_t *end = rd_kafka_topic_partition_list_find(
             ends, stream->feed.topic.data, stream->feed.partition);
         code = end->err || end->offset >= 0 ? end->err : RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
@@ -314,7 +362,7 @@ static cv_status take_messages(cv_reader *self, cv_batch *batch, cv_error *err) 
     while (self->lent < self->message_count && !cv_batch_is_full(batch)) {
         const rd_kafka_message_t *message = self->messages[self->lent++];
         if (!topic || topic->handle != message->rkt)
-            topic = cv_cache_get_id(self->topics, (uintptr_t)message->rkt);
+            topic = cv_cache_get_id(self->by_handle, (uintptr_t)message->rkt);
         if (!topic || message->partition < 0 || message->partition >= topic->count ||
             !topic->streams[message->partition])
             continue;
@@ -361,7 +409,9 @@ static cv_status keep_house(cv_reader *self, cv_error *err) {
 
 cv_status cv_reader_poll(cv_reader *self, cv_batch *batch, cv_error *err) {
     release_messages(self, self->lent);
-    if (self->run == RUN_WANTED && set_goals(self, err) != CV_OK)
+    if (follow_topics(self, err) != CV_OK ||
+        (self->run == RUN_WANTED && self->survey.state == FACTS_KNOWN &&
+         set_goals(self, err) != CV_OK))
         return err->status;
     if (self->lent == self->message_count) {
         ssize_t got = rd_kafka_consume_batch_queue(self->fetched, 0, self->messages, MAX_MESSAGES);
@@ -415,19 +465,23 @@ cv_reader *cv_reader_open(cv_task *task, const cv_client_options *options, uint3
     self->client = client;
     self->kafka = cv_client_handle(client);
     self->topics = cv_cache_new(0, topic_free);
+    self->by_handle = cv_cache_new(0, NULL);
+    survey_open(&self->survey, task, client);
     self->fetched = rd_kafka_queue_new(self->kafka);
     rd_kafka_queue_cb_event_enable(self->fetched, wake, task);
     return self;
 }
-
-const cv_client *cv_reader_client(const cv_reader *self) { return self->client; }
 
 void cv_reader_close(cv_reader *self) {
     if (!self)
         return;
     release_messages(self, self->message_count);
     for (size_t i = 0; i < self->stream_count; i++)
-        rd_kafka_consume_stop(self->streams[i]->handle, self->streams[i]->feed.partition);
+        if (self->streams[i]->started)
+            rd_kafka_consume_stop(self->streams[i]->topic->handle,
+                                  self->streams[i]->feed.partition);
+    survey_close(&self->survey);
+    cv_cache_free(self->by_handle);
     cv_cache_free(self->topics);
     rd_kafka_queue_destroy(self->fetched);
     cv_client_close(self->client);
