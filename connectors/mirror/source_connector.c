@@ -2,6 +2,8 @@
 #include "connectors/mirror/mirror.h"
 #include "connectors/mirror/topics.h"
 
+#define TOPICS_HINT "Correct topics or topics.exclude. A single run does not wait for a topic."
+
 struct connector {
     struct mirror mirror;
     struct timer refresh, sync_configs, sync_acls;
@@ -9,11 +11,34 @@ struct connector {
     cv_arena *scratch;
 };
 
+/* A single run cannot wait for a topic. Heartbeats, which are mirrored unasked, do not count. */
+static cv_status expect_topics(const struct mirror *mirror, struct topics topics, cv_error *err) {
+    cv_list asked = mirror->settings.topics;
+    for (size_t i = 0; i < asked.count; i++) {
+        bool found = !cv_topic_is_valid(asked.items[i]); /* A pattern names no one topic. */
+        for (size_t at = 0; at < topics.count && !found; at++)
+            found = cv_str_equal(topics.items[at].name, asked.items[i]);
+        if (found)
+            continue;
+        cv_fail(err, CV_ERR_CONFIG,
+                "`topics` names \"%s\", but the source cluster has no such topic to mirror",
+                asked.items[i].data);
+        return cv_hint(err, TOPICS_HINT);
+    }
+    for (size_t at = 0; at < topics.count; at++)
+        if (filter_passes(&mirror->topics, topics.items[at].name))
+            return CV_OK;
+    cv_fail(err, CV_ERR_CONFIG, "no topic of the source cluster matches `topics`");
+    return cv_hint(err, TOPICS_HINT);
+}
+
 /* The copies are made before any task writes to them, or a broker would make them with one
  * partition and its own settings. */
 static cv_status refresh(struct connector *self, cv_error *err) {
     struct topics topics;
     if (topics_survey(&self->mirror, self->scratch, &topics, err) != CV_OK ||
+        (cv_task_runs_once(self->mirror.source.task) &&
+         expect_topics(&self->mirror, topics, err) != CV_OK) ||
         topics_create(&self->mirror, topics, err) != CV_OK)
         return err->status;
     cv_buffer found = {0};

@@ -119,6 +119,7 @@ struct cvh_place {
     uint32_t part;
     bool sink;
     bool trusted;  /* Its settings come from the operator's files, not over REST. */
+    bool once;     /* --once */
     bool tolerant; /* errors.tolerance=all */
 };
 

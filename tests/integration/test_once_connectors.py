@@ -7,6 +7,7 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from harness import JSON_CONVERTER, Record, unique
+from mirror import Route
 
 NEVER = 3_600_000
 
@@ -82,3 +83,18 @@ def test_mirror(job, broker):
         assert len(broker.values(f"{east}.{topic}")) == 1000 * turn
         assert len(broker.values(f"{east}.checkpoints.internal")) == turn
         assert sum(east.encode() in each.key for each in broker.consume("heartbeats")) == turn
+
+
+def test_a_named_input_that_is_missing_fails_the_run(job, broker, topic):
+    database, absent = job.folder / "database", unique("absent")
+    sqlite(database, "CREATE TABLE present (id integer PRIMARY KEY)")
+    reading = {"connection.url": f"jdbc:sqlite:{database}", "mode": "bulk", "topic.prefix": "p"}
+    tables = connector("JdbcSourceConnector", reading | {"table.whitelist": f"present,{absent}"})
+    route = Route(broker, broker)
+    for config, words in (
+        (tables, f'table.whitelist names "{absent}"'),
+        (route.copier(f"{topic},{absent}"), f'`topics` names "{absent}"'),
+        (route.copier(f"{absent}.*"), "no topic of the source cluster matches"),
+    ):
+        assert job.once(config) == 4
+        assert words in job.log

@@ -76,6 +76,7 @@ cv_task *unit_instance_new(struct unit *unit, const cv_plugin *plugin, const cv_
         .part = part,
         .sink = unit_is_sink(unit),
         .trusted = unit->trusted,
+        .once = unit->once,
         .tolerant = unit->config->tolerance != TOLERATE_NONE,
     };
     return cvh_task_new(plugin, config, &place);

@@ -91,6 +91,32 @@ static cv_str join_tables(const struct listing *listing, size_t start, size_t en
     return joined;
 }
 
+/* A table that is named and absent is waited for, except in a single run. */
+static cv_status check_whitelist(const struct watcher *self, cv_task *task, cv_error *err) {
+    const struct listing *listing = &self->listing;
+    cv_list whitelist = self->options.whitelist;
+    cv_arena *arena = cv_arena_new();
+    cv_status status = CV_OK;
+    for (size_t i = 0; i < whitelist.count && status == CV_OK; i++) {
+        size_t at = 0;
+        for (; at < listing->count; at++, cv_arena_reset(arena))
+            if (is_listed((cv_list){&whitelist.items[i], 1}, &listing->tables[at], arena))
+                break;
+        if (at < listing->count)
+            continue;
+        cv_fail(err, CV_ERR_CONFIG,
+                "table.whitelist names \"%s\", but there is no such table among table.types",
+                whitelist.items[i].data);
+        if (cv_task_runs_once(task))
+            status =
+                cv_hint(err, "Correct it; letter case counts. A single run does not wait for it.");
+        else
+            cv_log(task, CV_LOG_WARN, "%s", err->message);
+    }
+    cv_arena_free(arena);
+    return status;
+}
+
 static cv_status watcher_start(void *state, cv_task *task, cv_error *err) {
     struct watcher *self = state;
     struct options *options = &self->options;
@@ -100,24 +126,11 @@ static cv_status watcher_start(void *state, cv_task *task, cv_error *err) {
                          cv_task_arena(task), options, err) != CV_OK ||
         link_start(&options->link, task, err) != CV_OK)
         return err->status;
-    return options_query(options).size > 0 ? CV_OK : list_tables(options, &self->listing, err);
-}
-
-static void warn_of_absent_tables(const struct watcher *self, cv_task *task) {
-    const struct listing *listing = &self->listing;
-    cv_list whitelist = self->options.whitelist;
-    cv_arena *arena = cv_arena_new();
-    for (size_t i = 0; i < whitelist.count; i++) {
-        size_t at = 0;
-        for (; at < listing->count; at++, cv_arena_reset(arena))
-            if (is_listed((cv_list){&whitelist.items[i], 1}, &listing->tables[at], arena))
-                break;
-        if (at == listing->count)
-            cv_log(task, CV_LOG_WARN,
-                   "table.whitelist names \"%s\", but there is no such table among table.types",
-                   whitelist.items[i].data);
-    }
-    cv_arena_free(arena);
+    if (options_query(options).size > 0)
+        return CV_OK;
+    if (list_tables(options, &self->listing, err) != CV_OK)
+        return err->status;
+    return check_whitelist(self, task, err);
 }
 
 /* With no tables there is still one task, to say so. */
@@ -125,7 +138,6 @@ static cv_status watcher_plan(void *state, cv_task *task, int max_tasks, cv_plan
                               cv_error *err) {
     const struct watcher *self = state;
     size_t count = self->listing.count, tasks = MAX(MIN(count, (size_t)max_tasks), 1);
-    warn_of_absent_tables(self, task);
     for (size_t i = 0, start = 0; i < tasks; i++) {
         size_t end = start + count / tasks + (i < count % tasks);
         cv_config *config = cv_plan_add(plan);
@@ -150,11 +162,14 @@ static cv_status watcher_watch(void *state, cv_task *task, cv_error *err) {
             cv_log(task, CV_LOG_WARN, "Could not look for new tables: %s", err->message);
         return status == CV_ERR_RETRY ? CV_OK : status;
     }
-    if (!cv_str_equal(join_tables(known, 0, known->count), join_tables(&found, 0, found.count)))
-        cv_task_replan(task);
+    bool same =
+        cv_str_equal(join_tables(known, 0, known->count), join_tables(&found, 0, found.count));
     cv_arena_free(known->arena);
     *known = found;
-    return CV_OK;
+    if (same)
+        return CV_OK;
+    cv_task_replan(task);
+    return check_whitelist(self, task, err);
 }
 
 static void watcher_stop(void *state, cv_task *task) {

@@ -61,6 +61,8 @@ CV_API bool cv_task_may_send_credentials(cv_task *task, const char *destination)
 
 /* Has `plan` called again. */
 CV_API void cv_task_replan(cv_task *task);
+/* Under --once, `start` should fail rather than plan without an input that is missing. */
+CV_API bool cv_task_runs_once(const cv_task *task);
 
 /* Sources. */
 

@@ -12,6 +12,7 @@ void *cv_task_data(const cv_task *task) { return task->plugin->data; }
 const char *cv_task_connector(const cv_task *task) { return task->place.connector; }
 int32_t cv_task_number(const cv_task *task) { return task->place.number; }
 bool cv_task_is_sink(const cv_task *task) { return task->place.sink; }
+bool cv_task_runs_once(const cv_task *task) { return task->place.once; }
 cv_arena *cv_task_arena(cv_task *task) { return task->arena; }
 uint32_t cv_task_part(const cv_task *task) { return task->place.part; }
 const char *cv_task_prefix(const cv_task *task) { return task->place.prefix; }
