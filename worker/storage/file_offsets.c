@@ -14,11 +14,27 @@ struct file_offsets {
     char *notes_path;
 };
 
+/* A connector's earlier notes are kept under this name, which no connector can have. */
+static char *earlier_name(const char *connector) { return cv_format("\n%s", connector); }
+
+/* The stored offset, with whichever of its two notes goes with it. */
+static const char *noted_offset(const struct file_offsets *self, const char *connector,
+                                const char *partition) {
+    const char *offset = offset_store_get(self->store, connector, partition);
+    if (!self->notes)
+        return offset;
+    const char *latest = offset_store_get(self->notes, connector, partition);
+    if (latest && offset_with_note(offset, latest) == latest)
+        return latest;
+    char *earlier = earlier_name(connector);
+    offset = offset_with_note(offset, offset_store_get(self->notes, earlier, partition));
+    free(earlier);
+    return offset;
+}
+
 static json_t *get(struct offsets *base, const char *connector, const char *partition) {
-    struct file_offsets *self = (struct file_offsets *)base;
-    const char *note = self->notes ? offset_store_get(self->notes, connector, partition) : NULL;
     return json_pack("{ss?}", "offset",
-                     offset_with_note(offset_store_get(self->store, connector, partition), note));
+                     noted_offset((struct file_offsets *)base, connector, partition));
 }
 
 static json_t *list(struct offsets *base, const char *connector) {
@@ -33,6 +49,16 @@ static json_t *list(struct offsets *base, const char *connector) {
     return offsets;
 }
 
+static void stage_note(struct file_offsets *self, const char *connector, const char *partition,
+                       const char *note) {
+    const char *stored = note ? noted_offset(self, connector, partition) : NULL;
+    char *earlier = earlier_name(connector), *kept = stored ? cv_strdup(cv_cstr(stored)) : NULL;
+    offset_store_set(self->notes, earlier, partition, kept);
+    offset_store_set(self->notes, connector, partition, note);
+    free(kept);
+    free(earlier);
+}
+
 static cv_status stage(struct file_offsets *self, const json_t *changes, bool notes,
                        cv_error *err) {
     const char *connector, *partition;
@@ -44,9 +70,10 @@ static cv_status stage(struct file_offsets *self, const json_t *changes, bool no
             const char *note = whole && strcmp(whole, public) != 0 ? whole : NULL;
             if (notes && note && !self->notes)
                 self->notes = offset_store_open(self->notes_path, err);
-            if (!notes || self->notes)
-                offset_store_set(notes ? self->notes : self->store, connector, partition,
-                                 notes ? note : public);
+            if (!notes)
+                offset_store_set(self->store, connector, partition, public);
+            else if (self->notes)
+                stage_note(self, connector, partition, note);
             free(public);
             if (notes && note && !self->notes)
                 return err->status;
@@ -55,7 +82,8 @@ static cv_status stage(struct file_offsets *self, const json_t *changes, bool no
     return CV_OK;
 }
 
-/* Notes go first. One that gets ahead of its offset does not go with it, and is passed over. */
+/* Notes go first, each beside the one for the offset that is stored now. So after a crash between
+ * the two files, the earlier note still goes with the earlier offset. */
 static cv_status write_changes(struct offsets *base, const json_t *changes, cv_error *err) {
     struct file_offsets *self = (struct file_offsets *)base;
     if (stage(self, changes, true, err) != CV_OK ||
