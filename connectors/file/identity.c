@@ -27,6 +27,7 @@ bool identity_load(struct identity *self, int fd, int64_t size) {
     if (fstat(fd, &info) != 0 || info.st_size < size)
         return false;
     self->inode = info.st_ino;
+    self->written = written_at(&info);
     self->whole_size = 0;
     return pread(fd, self->head, head_size(self, size), 0) == (ssize_t)head_size(self, size);
 }
@@ -40,8 +41,8 @@ cv_str identity_at(struct identity *self, int64_t position, cv_arena *arena) {
     bool whole = head_size(self, position) == sizeof self->head;
     if (whole && self->whole_size > 0)
         return cv_str_of(self->whole, self->whole_size);
-    cv_str text =
-        cv_str_format(arena, "%" PRIu64 ":%016" PRIx64, self->inode, head_hash(self, position));
+    cv_str text = cv_str_format(arena, "%" PRIu64 ":%" PRId64 ":%016" PRIx64, self->inode,
+                                self->written, head_hash(self, position));
     if (whole) {
         memcpy(self->whole, text.data, text.size);
         self->whole_size = text.size;
@@ -88,4 +89,28 @@ int identity_find_renamed(cv_task *task, cv_str stored, int64_t position, const 
         return -1;
     }
     return fd;
+}
+
+int identity_find_copy(cv_task *task, cv_str stored, int64_t position, const char *path) {
+    cv_arena *arena = cv_arena_new();
+    struct rotated *files;
+    int fd = -1;
+    for (size_t i = rotated_list(path, arena, &files); fd < 0 && i > 0; i--) {
+        fd = rotated_open(task, files[i - 1].path);
+        if (fd >= 0 && !identity_matches(stored, position, fd)) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    cv_arena_free(arena);
+    return fd;
+}
+
+int64_t identity_time(cv_str stored) {
+    cv_str parts[3];
+    int64_t time;
+    for (size_t i = 0; i < CV_COUNT(parts); i++)
+        if (!cv_str_split(&stored, ':', &parts[i]))
+            return INT64_MAX;
+    return cv_str_to_int64(parts[1], &time) ? time : INT64_MAX;
 }

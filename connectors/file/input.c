@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,15 +46,73 @@ static int64_t line_start(int fd, int64_t position) {
     return 0;
 }
 
-static void seek_to_delivered(struct input *self, cv_task *task, int64_t size) {
-    if (self->stored.data && !identity_matches(self->stored, self->delivered, self->fd)) {
+/* Whether a file starts with the same bytes as `head`, as a copy does. It may be shorter. */
+static bool starts_like(int fd, cv_str head) {
+    char own[HEAD_BYTES];
+    ssize_t size = pread(fd, own, sizeof own, 0);
+    return size > 0 && (size_t)size <= head.size && memcmp(own, head.data, (size_t)size) == 0;
+}
+
+/* Whether it is a copy of the file that is, or was last, being read. */
+static bool is_copy(const struct input *self, int fd) {
+    if (self->stored.data)
+        return identity_matches(self->stored, MIN(self->delivered, HEAD_BYTES), fd);
+    return starts_like(fd, cv_str_of(self->identity.head, MIN(self->next, HEAD_BYTES)));
+}
+
+/* The path may have been rotated more than once since `since`. Opens the file that came next,
+ * unless that is the one at the path. */
+static int open_between(const struct input *self, cv_task *task, int64_t since) {
+    char head[HEAD_BYTES];
+    int fd = rotated_open(task, self->path);
+    ssize_t size = fd >= 0 ? pread(fd, head, sizeof head, 0) : 0;
+    if (fd >= 0)
+        close(fd);
+    fd = -1;
+    cv_arena *arena = cv_arena_new();
+    struct rotated *files;
+    for (size_t i = 0, count = rotated_list(self->path, arena, &files); i < count && fd < 0; i++) {
+        if (files[i].written <= since)
+            continue;
+        fd = files[i].numbered ? rotated_open(task, files[i].path) : -1;
+        if (fd < 0) {
+            cv_log(
+                task, CV_LOG_WARN,
+                "\"%s\" may hold lines that were not delivered, but is not read: it has more than a number added to the name, as a compressed file has, or cannot be opened.",
+                files[i].path);
+        } else if (is_copy(self, fd) || starts_like(fd, cv_str_of(head, MAX(size, 0)))) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    cv_arena_free(arena);
+    return fd;
+}
+
+/* The file at the path is not the one that the stored position belongs to. In its place comes a
+ * copy of that one, or else the first that was rotated after it. */
+static void open_predecessor(struct input *self, cv_task *task) {
+    int fd = identity_find_copy(task, self->stored, self->delivered, self->path);
+    if (fd < 0) {
         cv_log(
             task, CV_LOG_WARN,
             "\"%s\" was replaced or truncated while the task was stopped, and is read from its start. Whatever was added to the old file after byte %" PRId64
             " was not delivered.",
             self->path, self->delivered);
+        fd = open_between(self, task, identity_time(self->stored));
         self->delivered = 0;
-    } else if (self->delivered > size) {
+    }
+    if (fd >= 0) {
+        close(self->fd);
+        self->fd = fd;
+    }
+}
+
+static void seek_to_delivered(struct input *self, cv_task *task) {
+    if (self->stored.data && !identity_matches(self->stored, self->delivered, self->fd))
+        open_predecessor(self, task);
+    int64_t size = input_size(self);
+    if (self->delivered > size) {
         cv_log(
             task, CV_LOG_WARN,
             "\"%s\" has %" PRId64 " bytes, and the stored position is %" PRId64
@@ -98,7 +156,7 @@ static cv_status open_file(struct input *self, cv_task *task, cv_error *err) {
     }
     self->regular = S_ISREG(info.st_mode);
     if (self->regular) {
-        seek_to_delivered(self, task, info.st_size);
+        seek_to_delivered(self, task);
         identity_load(&self->identity, self->fd, self->next);
     } else {
         self->next = self->delivered = 0;
@@ -130,10 +188,25 @@ static void remember_last(struct input *self, cv_str bytes) {
     self->last_size = kept + added;
 }
 
-/* An empty successor does not count: the writer has not moved to it yet. */
+/* Of the open file's last write. */
+static int64_t last_written(const struct input *self) {
+    struct stat info;
+    return fstat(self->fd, &info) == 0 ? written_at(&info) : INT64_MAX;
+}
+
+/* An empty successor does not count: the writer has not moved to it yet. One that has been rotated
+ * in its turn does. */
 bool input_has_successor(const struct input *self) {
     struct stat info;
-    return stat(self->path, &info) == 0 && info.st_ino != self->identity.inode && info.st_size > 0;
+    if (stat(self->path, &info) != 0 || info.st_ino == self->identity.inode)
+        return false;
+    bool found = info.st_size > 0;
+    cv_arena *arena = cv_arena_new();
+    struct rotated *files;
+    for (size_t i = found ? 0 : rotated_list(self->path, arena, &files); i > 0 && !found; i--)
+        found = files[i - 1].numbered && files[i - 1].written > last_written(self);
+    cv_arena_free(arena);
+    return found;
 }
 
 /* Whether `fd` has the bytes that were read last, in the same place: 1 or 0; -1 after an error. */
@@ -148,63 +221,21 @@ static int continues(const struct input *self, int fd) {
 /* A rotation that copies and then truncates leaves the unread lines in the copy. That takes the
  * place of the open file, as if it had been renamed. */
 static bool move_to_copy(struct input *self, cv_task *task) {
-    struct stat info;
-    char *name = rotated_newest(self->path, &info);
-    int fd = name && info.st_size > self->next ? rotated_open(task, name) : -1;
-    struct identity copy = self->identity;
-    bool found = fd >= 0 && continues(self, fd) > 0 && identity_load(&copy, fd, self->next) &&
-                 memcmp(copy.head, self->identity.head, sizeof copy.head) == 0;
-    if (found) {
-        cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: finishing its copy \"%s\" first.",
-               self->path, name);
-        close(self->fd);
-        self->fd = fd;
-        self->identity = copy;
-        self->state = INPUT_FLOWING;
-    } else if (fd >= 0) {
+    cv_arena *arena = cv_arena_new();
+    int fd = identity_find_copy(task, identity_at(&self->identity, self->next, arena), self->next,
+                                self->path);
+    cv_arena_free(arena);
+    if (fd < 0)
+        return false;
+    if (continues(self, fd) <= 0 || !identity_load(&self->identity, fd, self->next)) {
         close(fd);
+        return false;
     }
-    free(name);
-    return found;
-}
-
-/* Whether the two open files start with the same bytes, as a file and a copy of it do. */
-static bool start_alike(int one, int other) {
-    char head[4096], other_head[sizeof head];
-    ssize_t size = pread(one, head, sizeof head, 0);
-    size = size > 0 ? pread(other, other_head, (size_t)size, 0) : 0;
-    return size > 0 && memcmp(head, other_head, (size_t)size) == 0;
-}
-
-/* The path may have been rotated more than once since the open file had it. Opens the file that
- * came next, unless that is the one at the path. */
-static int open_between(const struct input *self, cv_task *task) {
-    struct stat since, info;
-    if (fstat(self->fd, &since) != 0)
-        return -1;
-    int fd = -1, current = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    for (char *name; fd < 0 && (name = rotated_next(self->path, &since, &info)); since = info) {
-        fd = rotated_open(task, name);
-        if (fd >= 0 && (start_alike(fd, self->fd) || (current >= 0 && start_alike(fd, current)))) {
-            close(fd);
-            fd = -1;
-        }
-        free(name);
-    }
-    if (current >= 0)
-        close(current);
-    return fd;
-}
-
-static void warn_if_passed_over(const struct input *self, cv_task *task) {
-    struct stat finished, newest;
-    char *name = rotated_newest(self->path, &newest);
-    if (name && fstat(self->fd, &finished) == 0 && written_later(&newest, &finished))
-        cv_log(
-            task, CV_LOG_WARN,
-            "\"%s\" is newer than the file that was just finished, but is not read: it is a copy, or has more than a number added to the name.",
-            name);
-    free(name);
+    cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: finishing its copy first.", self->path);
+    close(self->fd);
+    self->fd = fd;
+    self->state = INPUT_FLOWING;
+    return true;
 }
 
 static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_error *err) {
@@ -218,6 +249,7 @@ static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_er
         if (move_to_copy(self, task))
             return CV_OK;
         cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: reading it from its start.", self->path);
+        self->between = open_between(self, task, self->identity.written);
         self->state = INPUT_ENDED;
     } else if (got > 0) {
         identity_see(&self->identity, self->next, cv_str_of(room, (size_t)got));
@@ -232,9 +264,7 @@ static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_er
         self->replaced_at = now;
     } else if (now - self->replaced_at >= ROTATION_GRACE_MS) {
         cv_log(task, CV_LOG_INFO, "\"%s\" was rotated: reading the next file.", self->path);
-        self->between = open_between(self, task);
-        if (self->between < 0)
-            warn_if_passed_over(self, task);
+        self->between = open_between(self, task, last_written(self));
         self->state = INPUT_ENDED;
     }
     return CV_OK;

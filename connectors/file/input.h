@@ -37,7 +37,7 @@ cv_status input_read(struct input *self, cv_task *task, int64_t now, cv_error *e
 int64_t input_lag(const struct input *self);
 /* The size of the open file; -1 for a stream, and while there is none. */
 int64_t input_size(const struct input *self);
-/* Whether another file has taken the path, and has something in it. */
+/* Whether another file has taken the path, and something was written there. */
 bool input_has_successor(const struct input *self);
 /* Whether it is certain that no program has the file open for writing. */
 bool input_is_abandoned(const struct input *self);

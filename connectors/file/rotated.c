@@ -7,48 +7,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool written_later(const struct stat *one, const struct stat *other) {
-    return one->st_mtim.tv_sec != other->st_mtim.tv_sec
-               ? one->st_mtim.tv_sec > other->st_mtim.tv_sec
-               : one->st_mtim.tv_nsec > other->st_mtim.tv_nsec;
+int64_t written_at(const struct stat *info) {
+    return (int64_t)((uint64_t)info->st_mtim.tv_sec * 1000000000 + info->st_mtim.tv_nsec);
 }
 
 static bool is_numbered(const char *suffix) {
     return strchr(".-_", suffix[0]) && suffix[strspn(suffix, "0123456789.-_")] == '\0';
 }
 
-/* The newest, or with `since` the next. */
-static char *find(const char *path, const struct stat *since, struct stat *info) {
+static int compare_times(const void *first, const void *second) {
+    const struct rotated *a = first, *b = second;
+    return (a->written > b->written) - (a->written < b->written);
+}
+
+size_t rotated_list(const char *path, cv_arena *arena, struct rotated **files) {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    char *folder = cv_format("%.*s.", (int)(name - path), path), *best = NULL;
-    DIR *listing = opendir(folder);
-    free(folder);
-    if (!listing)
-        return NULL;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    DIR *listing = opendir(cv_str_format(arena, "%.*s.", (int)(name - path), path).data);
+    cv_buffer found = {0};
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         if (!cv_str_starts_with(cv_cstr(entry->d_name), name) || strcmp(entry->d_name, name) == 0)
             continue;
         const char *suffix = entry->d_name + strlen(name);
-        char *other = cv_format("%s%s", path, suffix);
-        struct stat found;
-        if (stat(other, &found) == 0 && S_ISREG(found.st_mode) && found.st_size > 0 &&
-            (!since || (is_numbered(suffix) && written_later(&found, since))) &&
-            (!best || (since ? written_later(info, &found) : written_later(&found, info)))) {
-            free(best);
-            best = other;
-            *info = found;
-        } else {
-            free(other);
-        }
+        const char *other = cv_str_format(arena, "%s%s", path, suffix).data;
+        struct stat info;
+        if (stat(other, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
+            continue;
+        struct rotated file = {other, written_at(&info), is_numbered(suffix)};
+        cv_buffer_add(&found, cv_str_of(&file, sizeof file));
     }
-    closedir(listing);
-    return best;
-}
-
-char *rotated_newest(const char *path, struct stat *info) { return find(path, NULL, info); }
-
-char *rotated_next(const char *path, const struct stat *since, struct stat *info) {
-    return find(path, since, info);
+    if (listing)
+        closedir(listing);
+    size_t count = found.size / sizeof **files;
+    *files = memcpy(cv_arena_alloc(arena, found.size), cv_buffer_str(&found).data, found.size);
+    cv_buffer_free(&found);
+    qsort(*files, count, sizeof **files, compare_times);
+    return count;
 }
 
 int rotated_open(cv_task *task, const char *name) {

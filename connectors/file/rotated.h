@@ -5,14 +5,18 @@
 #include <culvert/task.h>
 #include <sys/stat.h>
 
-/* The path of the last written file whose name is that of `path` and more, such as app.log.1 for
- * app.log; or NULL. Free it. Empty files do not count. */
-char *rotated_newest(const char *path, struct stat *info);
-/* Likewise the first that was written after `since`, of those with only a number or a date added,
- * such as app.log.1 or app.log-20240131. */
-char *rotated_next(const char *path, const struct stat *since, struct stat *info);
+struct rotated {
+    const char *path;
+    int64_t written;
+    bool numbered; /* Only a number or a date was added, as in app.log.1 or app.log-20240131. */
+};
+
+/* The files whose name is that of `path` and more, in the order written. Empty ones do not count.
+ */
+size_t rotated_list(const char *path, cv_arena *arena, struct rotated **files);
 /* -1 if it cannot be opened, or the task may not read it. */
 int rotated_open(cv_task *task, const char *name);
-bool written_later(const struct stat *one, const struct stat *other);
+/* In nanoseconds since 1970. */
+int64_t written_at(const struct stat *info);
 
 #endif

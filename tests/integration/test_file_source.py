@@ -1,5 +1,6 @@
 """FileStreamSourceConnector."""
 
+import gzip
 import os
 import subprocess
 from contextlib import contextmanager
@@ -141,7 +142,8 @@ def test_unread_lines_are_taken_from_a_copy_made_before_truncation(
     broker.consume(topic, 1)
     with paused(worker, name):
         append(path, b"unread\n")
-        Path(f"{path}.1").write_bytes(path.read_bytes() if is_copy else b"some other file\n")
+        Path(f"{path}.1").write_bytes(path.read_bytes() if is_copy else b"an older file\n")
+        os.utime(f"{path}.1", (0, 0))
         path.write_text("new\n")
     want = [b"read", b"unread", b"new"] if is_copy else [b"read", b"new"]
     assert broker.values(topic, len(want)) == want
@@ -161,7 +163,7 @@ def test_files_that_were_rotated_in_between_are_read(follow, worker, broker, top
             os.utime(f"{path}{suffix}", (time, time))
         path.write_text("last\n")
     assert broker.values(topic, 4) == [b"first", b"second", b"third", b"last"]
-    assert f'"{path}.1.gz" is newer than the file that was just finished' in worker.log
+    assert f'"{path}.1.gz" may hold lines that were not delivered' in worker.log
 
 
 def test_rotation_while_the_worker_is_down(new_worker, broker, topic, path):
@@ -175,6 +177,49 @@ def test_rotation_while_the_worker_is_down(new_worker, broker, topic, path):
     path.write_text("c\nd\n")
     worker.start(source)
     assert broker.values(topic, 4) == [b"a", b"b", b"c", b"d"]
+
+
+def test_a_crash_between_the_notes_and_the_offsets_keeps_the_files_identity(
+    new_worker, broker, topic, path
+):
+    worker, source = new_worker(), file_source(path, topic)
+    path.write_text("a\n")
+    assert worker.once(source) == 0
+    offsets = (worker.folder / "offsets").read_bytes()
+    append(path, b"b\n")
+    assert worker.once(source) == 0
+    (worker.folder / "offsets").write_bytes(offsets)
+    path.write_text("x\ny\n")
+    assert worker.once(source) == 0
+    assert broker.values(topic) == [b"a", b"b", b"x", b"y"]
+
+
+def packed(path):
+    Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+
+
+@pytest.mark.parametrize("how", ["copytruncate", "delaycompress"])
+def test_what_two_rotations_left_readable_is_read(new_worker, broker, topic, path, how):
+    """Between two runs, and with nothing in the newest file yet."""
+    worker, source = new_worker(), file_source(path, topic)
+    first, second = Path(f"{path}.2"), Path(f"{path}.1")
+    path.write_text("read\n")
+    os.utime(path, (1, 1))
+    assert worker.once(source) == 0
+    first.write_text("read\nunread\n")
+    os.utime(first, (2, 2))
+    second.write_text("between\n")
+    path.write_text("")
+    if how == "delaycompress":
+        packed(first)
+    assert worker.once(source) == 0
+    want = [b"read", b"unread", b"between"] if how == "copytruncate" else [b"read", b"between"]
+    assert broker.values(topic) == want
+    assert ("after byte 5 was not delivered" in worker.log) == (how == "delaycompress")
+    path.write_text("new\n")
+    assert worker.once(source) == 0
+    assert broker.values(topic) == [*want, b"new"]
 
 
 def test_offsets_are_checked_and_followed(follow, worker, broker, topic, path):

@@ -4,6 +4,7 @@
 #include "tests/unit/support/test.h"
 
 #include <stdio.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 struct rig {
@@ -147,5 +148,19 @@ CV_TEST(truncation_is_noticed_although_the_file_has_grown_again, t) {
     CV_EXPECT_STR(t, rig_read(&rig), "a|");
     put(rig.path, "w", "a longer line than before\nb\n");
     CV_EXPECT_STR(t, rig_read(&rig), "unfinished|a longer line than before|b|");
+    cvh_task_free(rig.task);
+}
+
+CV_TEST(a_copy_is_finished_although_it_is_not_the_newest, t) {
+    struct rig rig = rig_new(t);
+    const char *older = cv_str_format(t->arena, "%s.2", rig.path).data;
+    put(rig.path, "w", "a\n");
+    rig_start(&rig);
+    CV_EXPECT_STR(t, rig_read(&rig), "a|");
+    put(older, "w", "a\nunread\n");
+    CV_EXPECT_INT(t, utimes(older, (struct timeval[2]){0}), 0);
+    put(rig.other, "w", "between\n");
+    put(rig.path, "w", "new\n");
+    CV_EXPECT_STR(t, rig_read(&rig), "unread|");
     cvh_task_free(rig.task);
 }
