@@ -17,6 +17,7 @@ from chaos.stage import Stage
         ([0, 1, 2], [0, 2], Tally(lost=1)),
         ([0, 1, 2], [0, 1, 0, 1, 2], Tally(repeated=2)),
         ([0, 1, 1, 2], [0, 1, 1, 2], Tally()),
+        ([0, 0, 1], [0, 1, 1], Tally(repeated=1)),
         ([0, 1, 2], [0, 2, 1], Tally(reordered=1)),
         ([0], [0, 7], Tally(invented=1)),
     ],
@@ -24,7 +25,7 @@ from chaos.stage import Stage
 def test_the_checker_counts(sent, arrived, want):
     assert tally(sent, arrived) == want
     assert want.keeps(exactly_once=True) == (want == Tally())
-    assert want.keeps(exactly_once=False) == (want in (Tally(), Tally(repeated=2)))
+    assert want.keeps(exactly_once=False) == (want.lost + want.reordered + want.invented == 0)
 
 
 def test_only_a_planted_early_commit_loses_records(tmp_path):
@@ -35,9 +36,11 @@ def test_only_a_planted_early_commit_loses_records(tmp_path):
         targets = {fault.target: fault for fault in FAULTS}
         faults = random.sample(list(targets.values()), len(targets))
         bursts = [faults[first : first + 3] for first in range(0, len(faults), 3)]
-        for burst in bursts + [[fault] for fault in FAULTS if fault not in faults]:
-            campaign.strike(stage, random, burst)
+        bursts += [[fault] for fault in FAULTS if fault not in faults]
+        struck = {name for burst in bursts for name in campaign.strike(stage, random, burst)}
+        assert struck == {fault.name for fault in FAULTS}
         # The faults may all have missed that sink's runner.
         stage.ask("PATCH", "/connectors/planted/config", {"errors.retry.delay.max.ms": "1"})
         broken = campaign.broken_promises(stage, stage.tallies())
+        assert not stage.crashes()
     assert list(broken) == ["planted"] and broken["planted"].lost > 0

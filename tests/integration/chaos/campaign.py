@@ -11,30 +11,41 @@ MOST_AT_ONCE = 4
 DURATIONS_S = (0, 0.1, 0.1, 0.3, 1, 2.5)
 
 
-def draw_burst(random, most):
-    weights = [fault.weight for fault in FAULTS]
-    drawn = random.choices(FAULTS, weights, k=min(random.randint(1, MOST_AT_ONCE), most))
-    return list({fault.target: fault for fault in drawn}.values())
+def bursts(random):
+    """Deals from a deck, so that each kind of fault has its share even of a short campaign."""
+    burst, size = {}, 1
+    while True:
+        deck = [fault for fault in FAULTS for _ in range(fault.weight)]
+        random.shuffle(deck)
+        for fault in deck:
+            if len(burst) == size or fault.target in burst:
+                yield list(burst.values())
+                burst, size = {}, random.randint(1, MOST_AT_ONCE)
+            burst[fault.target] = fault
 
 
 def strike(stage, random, burst):
+    """Returns the names of the faults that found a victim."""
+    struck = []
     with ExitStack() as healing:
-        for fault in sorted(burst, key=lambda fault: not fault.needs_health):
-            healing.enter_context(fault.begin(stage, random))
+        for fault in sorted(burst, key=lambda fault: fault.needs, reverse=True):
+            if healing.enter_context(fault.begin(stage, random)):
+                struck.append(fault.name)
             time.sleep(random.random() / 10)
         time.sleep(random.choice(DURATIONS_S))
     stage.await_flow()
+    return struck
 
 
-def run(stage, random, count, tell=print):
-    """Returns how many faults of each kind there were."""
-    struck = Counter()
+def run(stage, random, count):
+    """Goes on until `count` faults have struck. Returns how many there were of each kind."""
+    struck, schedule = Counter(), bursts(random)
     stage.await_flow()
     while struck.total() < count:
-        burst = draw_burst(random, count - struck.total())
-        struck.update(fault.name for fault in burst)
-        tell(f"{time.strftime('%X')} {struck.total()}: {', '.join(fault.name for fault in burst)}")
-        strike(stage, random, burst)
+        burst = next(schedule)
+        names = ", ".join(fault.name for fault in burst)
+        print(f"{time.strftime('%X')} after {struck.total()}: {names}")
+        struck.update(strike(stage, random, burst))
     return struck
 
 

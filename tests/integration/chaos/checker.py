@@ -1,5 +1,6 @@
 """Counts what went wrong with a sequence of numbered records."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,10 +19,10 @@ class Tally:
 
 def tally(sent, arrived):
     """`sent` may have repeats of its own, which are not the connector's."""
-    firsts = list(dict.fromkeys(arrived))
+    sent, arrived = Counter(sent), Counter(arrived)  # In the order of first appearance.
     return Tally(
-        lost=len(set(sent) - set(firsts)),
-        repeated=max(len(arrived) - len(firsts) - (len(sent) - len(set(sent))), 0),
-        reordered=sum(before > after for before, after in pairwise(firsts)),
-        invented=len(set(firsts) - set(sent)),
+        lost=len(sent.keys() - arrived.keys()),
+        repeated=sum(max(times - (sent[number] or 1), 0) for number, times in arrived.items()),
+        reordered=sum(before > after for before, after in pairwise(arrived)),
+        invented=len(arrived.keys() - sent.keys()),
     )

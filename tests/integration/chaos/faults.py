@@ -1,20 +1,23 @@
 """The faults. Each is a context manager that takes the stage and a seeded random.Random.
 
-Several overlap. Those with one `target` do not, and one that needs the workers' help comes first.
+It gives a true value if it found a victim. Several overlap, but not those with one `target`, and
+the one that `needs` most of the workers begins first.
 """
 
 import ctypes
+import errno
 import os
 import resource
 import signal
 import socket
 from collections.abc import Callable
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 import psutil
 
 PIDFD_GETFD = 438
+NOTHING, ANSWERS, RUNNING_TASKS, FLOW = range(4)
 
 
 @dataclass(frozen=True)
@@ -23,16 +26,16 @@ class Fault:
     begin: Callable
     weight: int
     target: str
-    needs_health: bool
+    needs: int
 
 
 FAULTS = []
 
 
-def fault(weight, target=None, needs_health=False):
+def fault(weight, target=None, needs=NOTHING):
     def register(function):
         name = function.__name__
-        FAULTS.append(Fault(name, contextmanager(function), weight, target or name, needs_health))
+        FAULTS.append(Fault(name, contextmanager(function), weight, target or name, needs))
 
     return register
 
@@ -43,132 +46,163 @@ def family(worker):
     return []
 
 
+def processes(stage):
+    return [process for worker in stage.workers for process in family(worker)]
+
+
 def runners(stage):
     """Below each supervisor is its launcher, and below that its runners."""
     return [process for worker in stage.workers for process in family(worker)[2:]]
 
 
 def some(random, items):
-    """About half. It draws the same amount whatever the items are, to keep a seed repeatable."""
+    """About half, and at least one. Its draw is the same whatever the items, so a seed repeats."""
     bits = random.getrandbits(256)
-    return [item for place, item in enumerate(items) if bits >> place % 256 & 1]
+    return [item for place, item in enumerate(items) if bits >> place % 256 & 1] or items[:1]
 
 
-def send(processes, how):
-    for process in processes:
+def send(victims, how):
+    """Returns those that were still there."""
+    reached = []
+    for process in victims:
         with suppress(psutil.NoSuchProcess):
             process.send_signal(how)
+            reached.append(process)
+    return reached
 
 
 @contextmanager
-def frozen(processes):
-    send(processes, signal.SIGSTOP)
+def frozen(victims):
     try:
-        yield
+        yield send(victims, signal.SIGSTOP)
     finally:
-        send(processes, signal.SIGCONT)
+        send(victims, signal.SIGCONT)
 
 
 @fault(10)
 def kill_runners(stage, random):
-    send(some(random, runners(stage)), signal.SIGKILL)
-    yield
+    yield send(some(random, runners(stage)), signal.SIGKILL)
 
 
 @fault(8)
 def freeze_runners(stage, random):
-    with frozen(some(random, runners(stage))):
-        yield
+    with frozen(some(random, runners(stage))) as victims:
+        yield victims
 
 
 @fault(8, "supervisor")
 def kill_supervisor(stage, random):
     worker = random.choice(stage.workers)
     worker.kill()
-    yield
+    yield True
     stage.launch(worker)
 
 
 @fault(4, "supervisor")
 def freeze_supervisor(stage, random):
-    with frozen(family(random.choice(stage.workers))[:1]):
-        yield
+    with frozen(family(random.choice(stage.workers))[:1]) as victims:
+        yield victims
 
 
 @fault(4, "supervisor")
 def freeze_worker(stage, random):
-    with frozen(family(random.choice(stage.workers))):
-        yield
+    with frozen(family(random.choice(stage.workers))) as victims:
+        yield victims
 
 
 @fault(1)
 def restart_broker(stage, random):
-    with frozen([p for worker in stage.workers for p in family(worker) if stage.has_transactions]):
-        stage.broker.finish_commits()
+    with frozen(processes(stage) if stage.has_transactions else []):
+        if stage.has_transactions:
+            stage.broker.finish_commits()
         stage.broker.process.stop(random.choice([signal.SIGTERM, signal.SIGKILL]))
-    yield
+    yield True
     stage.broker.start()
 
 
-def shut_down_socket(process, descriptor):
-    """Through a copy of the descriptor, which a parent may take."""
-    handle = os.pidfd_open(process.pid)
-    copy = ctypes.CDLL(None).syscall(PIDFD_GETFD, handle, descriptor, 0)
+def copy_descriptor(pid, descriptor):
+    """A parent may take one."""
+    handle = os.pidfd_open(pid)
+    copy = ctypes.CDLL(None, use_errno=True).syscall(PIDFD_GETFD, handle, descriptor, 0)
     os.close(handle)
-    with socket.socket(fileno=copy) as connection:
-        connection.shutdown(socket.SHUT_RDWR)
+    if copy < 0:
+        raise OSError(ctypes.get_errno(), "could not copy a worker's descriptor")
+    return copy
+
+
+def drop(pid, connection):
+    """False if it has been closed meanwhile."""
+    try:
+        with ExitStack() as closing:
+            copy = copy_descriptor(pid, connection.fd)
+            closing.callback(os.close, copy)
+            same = socket.socket(fileno=copy)
+            closing.callback(same.detach)
+            if same.getpeername() != connection.raddr:
+                return False
+            same.shutdown(socket.SHUT_RDWR)
+    except OSError as error:
+        if error.errno not in (errno.ESRCH, errno.EBADF, errno.ENOTSOCK, errno.ENOTCONN):
+            raise
+        return False
+    return True
 
 
 @fault(10)
 def drop_connections(stage, random):
     connections = []
-    for process in (process for worker in stage.workers for process in family(worker)):
+    for process in processes(stage):
         with suppress(psutil.Error):
-            connections += [(process, c.fd) for c in process.net_connections("tcp") if c.raddr]
-    for process, descriptor in some(random, connections):
-        with suppress(OSError, ValueError):  # It has been closed meanwhile.
-            shut_down_socket(process, descriptor)
-    yield
+            connections += [(process.pid, c) for c in process.net_connections("tcp4") if c.raddr]
+    yield sum(drop(*victim) for victim in some(random, connections))
 
 
-@fault(5)
+@fault(5, needs=FLOW)
 def registry_outage(stage, random):
+    """A task that knows its schema would not notice, so one is restarted and has to ask."""
+    name = random.choice(["topic-source", "jdbc-sink"])
     stage.registry.stop()
-    yield
+    stage.ask("POST", f"/connectors/{name}/tasks/0/restart")
+    stage.await_report(name, stage.registry.url)
+    yield True
     stage.registry.start()
 
 
 @fault(5)
 def database_outage(stage, random):
     stage.postgres.stop(random.choice([signal.SIGINT, signal.SIGQUIT]))
-    yield
+    yield True
     stage.postgres.start()
 
 
 @fault(3)
 def object_store_outage(stage, random):
     stage.minio.kill()
-    yield
+    yield True
     stage.minio.start()
 
 
-@fault(5)
+@fault(5, needs=RUNNING_TASKS)
 def full_disk(stage, random):
-    """No file of a worker's can grow: not a sink's, the offsets or the log."""
+    """No file of a worker's can grow, be it a sink's, the offsets or the log. Or else the room
+    ends in the middle of one of the file sink's next writes.
+    """
 
     def limit(size):
-        for process in (process for worker in stage.workers for process in family(worker)):
+        for process in processes(stage):
             with suppress(psutil.NoSuchProcess):
                 process.rlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
-    limit(1)
-    yield
+    written = stage.lanes["file-sink"].output.path.stat().st_size
+    limit(random.choice([1, written + random.randrange(300)]))
+    stage.await_report("file-sink", os.strerror(errno.EFBIG))
+    yield True
     # Twice, for a runner that was forked while the first was under way.
     limit(resource.RLIM_INFINITY)
     limit(resource.RLIM_INFINITY)
 
 
-@fault(3, needs_health=True)
+@fault(3, needs=FLOW)
 def recreate_topic(stage, random):
     """When all that it holds has been read, since deleting records is no connector's fault."""
     source, sink = stage.lanes["renewed-file-source"], stage.lanes["renewed-file-sink"]
@@ -176,19 +210,21 @@ def recreate_topic(stage, random):
         for lane in (source, sink):
             stage.await_number(lane, source.source.count - 1)
         source.output.recreate()
-    yield
+    yield True
 
 
-@fault(6, needs_health=True)
+@fault(6, needs=ANSWERS)
 def pause(stage, random):
-    name, how = random.choice(list(stage.lanes)), random.choice(["pause", "stop"])
+    name = random.choice(list(stage.lanes))
+    how, state = random.choice([("pause", "PAUSED"), ("stop", "STOPPED")])
     stage.ask("PUT", f"/connectors/{name}/{how}")
-    yield
+    stage.await_report(name, state)
+    yield True
     stage.ask("PUT", f"/connectors/{name}/resume")
 
 
-@fault(6, needs_health=True)
+@fault(6, needs=ANSWERS)
 def reconfigure(stage, random):
     name, change = random.choice(list(stage.lanes)), str(random.randrange(1, 10**6))
     stage.ask("PATCH", f"/connectors/{name}/config", {"errors.retry.delay.max.ms": change})
-    yield
+    yield True

@@ -5,6 +5,8 @@ file -> topic -> topic in Avro -> table        table -> topic, by change capture
               -> file                          file -> topic that gets recreated -> file
 """
 
+import json
+import re
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
@@ -31,7 +33,6 @@ SETTINGS |= {
 }
 BROKER_SETTINGS = {"group.min.session.timeout.ms": 1000, "auto.create.topics.enable": "false"}
 JSON = {"": "JsonConverter", ".schemas.enable": "false"}
-ROW_SCHEMA = '{"type":"record","name":"Row","fields":[{"name":"n","type":"long"}]}'
 
 
 @dataclass
@@ -127,7 +128,7 @@ class Stage(ExitStack):
             "topic": rows.name,
             "transforms": "type",
             "transforms.type.type": "culvert.transforms.ApplySchema",
-            "transforms.type.schema.content": ROW_SCHEMA,
+            "transforms.type.schema.content": json.dumps(stations.ROW),
         }
         self.add(
             "topic-source",
@@ -177,21 +178,30 @@ class Stage(ExitStack):
             "topic.prefix": polled.name,
             "poll.interval.ms": "100",
         }
-        json, exact = converter("value.converter", JSON), self.has_transactions
-        self.add("change-capture", capture | json, table, changes, exact)
-        self.add("jdbc-source", poll | self._database() | json, table, polled, exact)
+        plain, exact = converter("value.converter", JSON), self.has_transactions
+        self.add("change-capture", capture | plain, table, changes, exact)
+        self.add("jdbc-source", poll | self._database() | plain, table, polled, exact)
 
-    def ask(self, method, path, json=None):
+    def ask(self, method, path, body=None):
         """Tries the workers in turn, until one does it."""
 
         def done():
             for worker in self.workers:
                 with suppress(requests.RequestException):
-                    if (reply := worker.request(method, path, json, timeout=30)).ok:
+                    if (reply := worker.request(method, path, body, timeout=30)).ok:
                         return reply
             return None
 
         return wait_until(done, f"{method} {path}")
+
+    def await_report(self, name, text):
+        """Until a connector's status or progress has `text` in it."""
+
+        def report():
+            paths = (f"/connectors/{name}/{part}" for part in ("status", "progress"))
+            return "".join(self.ask("GET", path).text for path in paths)
+
+        wait_until(lambda: text in report(), lambda: f"{text} in {report()}")
 
     def await_flow(self):
         """Until records yet to be made have passed every connector. Returns their numbers."""
@@ -199,25 +209,33 @@ class Stage(ExitStack):
         for lane in self.lanes.values():
             marks[lane.output] = marks[lane.source]
             self.await_number(lane, marks[lane.output])
+        assert all(worker.running for worker in self.workers), "a worker has ended by itself"
         return marks
 
     def await_number(self, lane, number):
         wait_until(
-            lambda: max(lane.output.numbers(), default=-1) >= number,
+            lambda: lane.output.last() >= number,
             lambda: f"record {number}: {self.ask('GET', f'/connectors/{lane.name}/status').text}",
         )
 
     def tallies(self):
         """By lane: how many records count, and what became of them.
 
-        Input goes on meanwhile, since a sink may be waiting to fill an object.
+        The latest do not count, since a sink may be waiting to fill an object.
         """
         marks, results = self.await_flow(), {}
-        for name, lane in self.lanes.items():
-            count = marks[lane.output]
-            sent, arrived = (
-                [number for number in station.numbers() if number < count]
-                for station in (lane.source, lane.output)
-            )
-            results[name] = (count, tally(sent, arrived))
+        with ExitStack() as stillness:
+            for origin in self.origins:
+                stillness.enter_context(origin.lock)
+            for name, lane in self.lanes.items():
+                arrived, sent = lane.output.numbers(), lane.source.numbers()
+                count = marks[lane.output]
+                latest = {number for number in sent if number >= count}
+                counted = ([n for n in numbers if n not in latest] for numbers in (sent, arrived))
+                results[name] = (count, tally(*counted))
         return results
+
+    def crashes(self):
+        """No fault is a reason for one, though the restart that follows would hide it."""
+        logs = "".join(worker.log for worker in self.workers)
+        return re.findall(r".*crashed with signal.*", logs)

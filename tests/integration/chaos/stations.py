@@ -1,17 +1,22 @@
-"""The places that records pass. Each one's `numbers()` gives all that it has held, in order."""
+"""The places that records pass.
+
+`numbers()` reads afresh all that a station holds, in order, for the count at the end. `last()` is
+for polling: it gives the number that came last, or -1, at a cost that does not grow.
+"""
 
 import io
 import json
+import os
 import threading
 import time
-from contextlib import suppress
 
 import fastavro
 import psycopg
-from confluent_kafka import OFFSET_BEGINNING, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
-from harness import read_lines, unique, wait_until
-from harness.waiting import DEADLINE
+from harness import read_lines
+
+ROW = {"type": "record", "name": "Row", "fields": [{"name": "n", "type": "long"}]}
 
 
 def from_json(value):
@@ -19,8 +24,7 @@ def from_json(value):
 
 
 def from_avro(value):
-    schema = {"type": "record", "name": "Row", "fields": [{"name": "n", "type": "long"}]}
-    return fastavro.schemaless_reader(io.BytesIO(value[5:]), schema)["n"]
+    return fastavro.schemaless_reader(io.BytesIO(value[5:]), ROW)["n"]
 
 
 def from_change(value):
@@ -38,8 +42,8 @@ class Origin:
     def _run(self):
         while not self._stopping:
             with self.lock:
-                self.count = self.add(self.count, self.count + 5)
-            time.sleep(0.025)
+                self.count = self.add(self.count, self.count + 10)
+            time.sleep(0.05)
 
     def close(self):
         self._stopping = True
@@ -83,28 +87,29 @@ class Topic:
     """As a read_committed consumer sees it."""
 
     def __init__(self, broker, decode=from_json):
-        self.broker, self.decode, self.name, self._numbers = broker, decode, unique("topic"), []
-        self._open()
+        self.broker, self.decode, self.name = broker, decode, broker.create_topic()
+        self._deleted, self._last = [], -1
+        self._follow()
 
-    def _open(self):
-        def created():
-            with suppress(KafkaException):  # Its namesake is still being deleted.
-                return self.broker.create_topic(self.name)
-            return self.broker.partitions(self.name)
-
-        wait_until(created, f"topic {self.name}")
-        self._consumer = self.broker.consumer({"log_level": 0})
+    def _follow(self):
+        few_fetches = {"fetch.min.bytes": 1 << 20, "fetch.wait.max.ms": 150}
+        self._consumer = self.broker.consumer(few_fetches | {"log_level": 0})
         self._consumer.assign([TopicPartition(self.name, 0, OFFSET_BEGINNING)])
 
-    def numbers(self):
+    def last(self):
         while messages := self._consumer.consume(10_000, 0):
-            self._numbers += [self.decode(m.value()) for m in messages if not m.error()]
-        return self._numbers
+            if records := [message for message in messages if not message.error()]:
+                self._last = self.decode(records[-1].value())
+        return self._last
+
+    def numbers(self):
+        return self._deleted + [self.decode(value) for value in self.broker.values(self.name)]
 
     def recreate(self):
+        self._deleted = self.numbers()
         self.close()
-        self.broker.admin.delete_topics([self.name])[self.name].result(DEADLINE)
-        self._open()
+        self.broker.recreate_topic(self.name)
+        self._follow()
 
     def close(self):
         self._consumer.close()
@@ -113,10 +118,21 @@ class Topic:
 class File:
     def __init__(self, path):
         self.path = path
+        path.touch()
+
+    @staticmethod
+    def _parse(lines):
+        """kill -9 can cut a line short. Its record must then come again."""
+        return [from_json(line) for line in lines if line.endswith("}")]
+
+    def last(self):
+        with self.path.open("rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - 100, 0))
+            whole_lines = file.read().decode().split("\n")[1:-1]
+        return [-1, *self._parse(whole_lines)][-1]
 
     def numbers(self):
-        """kill -9 can cut a line short. Its record must then come again."""
-        return [from_json(line) for line in read_lines(self.path) if line.endswith("}")]
+        return self._parse(read_lines(self.path))
 
 
 class Table:
@@ -124,18 +140,27 @@ class Table:
         self.postgres, self.name = postgres, "copy"
         postgres.sql("CREATE TABLE copy (arrival bigserial PRIMARY KEY, n bigint)")
 
+    def last(self):
+        rows = self.postgres.sql("SELECT n FROM copy ORDER BY arrival DESC LIMIT 1")
+        return rows[0][0] if rows else -1
+
     def numbers(self):
         return [number for (number,) in self.postgres.sql("SELECT n FROM copy ORDER BY arrival")]
 
 
 class Objects:
+    """Their names sort by offset."""
+
     def __init__(self, bucket):
-        self.bucket, self._read = bucket, {}
+        self.bucket, self._last_key, self._last = bucket, "", -1
+
+    def _read(self, key):
+        return [from_json(line) for line in self.bucket.call("GET", key).content.splitlines()]
+
+    def last(self):
+        if keys := self.bucket.keys(after=self._last_key):
+            self._last_key, self._last = keys[-1], self._read(keys[-1])[-1]
+        return self._last
 
     def numbers(self):
-        """Object names sort by offset."""
-        for key in set(self.bucket.keys()) - self._read.keys():
-            self._read[key] = list(
-                map(from_json, self.bucket.call("GET", key).content.splitlines())
-            )
-        return [number for key in sorted(self._read) for number in self._read[key]]
+        return [number for key in self.bucket.keys() for number in self._read(key)]

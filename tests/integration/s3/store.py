@@ -115,8 +115,8 @@ class Bucket:
     def call(self, method, key="", query=None, **options):
         return self.minio.call(method, f"/{self.name}/{key}", query, **options)
 
-    def keys(self):
-        keys, query = [], {"list-type": "2"}
+    def keys(self, after=""):
+        keys, query = [], {"list-type": "2"} | ({"start-after": after} if after else {})
         while True:
             page = self.call("GET", query=query)
             keys += texts(page, "Key")
