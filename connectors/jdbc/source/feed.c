@@ -183,6 +183,13 @@ static void end_group(struct feed *feed, cv_batch *batch) {
     feed->position = feed->group;
     cv_record_set_offset(cv_batch_at(batch, cv_batch_count(batch) - 1), feed->partition,
                          offset_of(feed, batch));
+    feed->ended = cv_batch_count(batch);
+}
+
+/* After an outage the pass starts again from the position, and so gives these rows again. */
+static void drop_open_group(const struct feed *feed, cv_batch *batch) {
+    for (size_t i = feed->ended; i < cv_batch_count(batch); i++)
+        cv_record_drop(cv_batch_at(batch, i));
 }
 
 static cv_status take_row(struct feed *feed, cv_batch *batch, cv_error *err) {
@@ -208,9 +215,12 @@ static cv_status take_row(struct feed *feed, cv_batch *batch, cv_error *err) {
 static cv_status read_rows(struct feed *feed, struct reading *reading, cv_batch *batch,
                            cv_error *err) {
     const struct options *options = feed->options;
-    for (;; feed->given++, feed->has_row = false) {
-        if (!feed->has_row && take_row(feed, batch, err) != CV_OK)
+    for (feed->ended = 0;; feed->given++, feed->has_row = false) {
+        if (!feed->has_row && take_row(feed, batch, err) != CV_OK) {
+            if (err->status == CV_ERR_RETRY && options->mode != BULK)
+                drop_open_group(feed, batch);
             return err->status;
+        }
         if (!feed->has_row)
             break;
         if (cv_batch_is_full(batch) || cv_batch_count(batch) >= (size_t)options->most_rows)

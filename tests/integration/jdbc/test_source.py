@@ -610,3 +610,19 @@ def test_wrong_settings_are_refused_by_name(worker, postgres, settings, key, wor
     base = {"connector.class": SOURCE, "connection.url": postgres.jdbc_url(), "mode": "bulk"}
     errors = validation_errors(worker, base | {"topic.prefix": "p"} | settings)
     assert list(errors) == [key] and words in errors[key] and "secret" not in errors[key]
+
+
+def test_an_outage_in_the_middle_of_a_scan_repeats_no_row(source, pg):
+    pg.sql(
+        f"""CREATE TABLE t AS SELECT generate_series(1, 40) AS id;
+        ALTER TABLE t ADD PRIMARY KEY (id);
+        CREATE SEQUENCE visits;
+        CREATE FUNCTION trip(id int) RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN
+            IF id = 30 AND nextval('{pg.name}.visits') = 1 THEN RAISE admin_shutdown; END IF;
+            RETURN id;
+        END $$"""
+    )
+    source.start(pg, BY_ID | {"query": f"SELECT id, {pg.name}.trip(id) FROM {pg.name}.t"})
+    source.wait_offset({"incrementing": 40})
+    source.worker.wait_log("57P01")
+    assert source.ids(table="") == list(range(1, 41))
