@@ -3,7 +3,6 @@
 #include "connectors/file/input.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 /* An idle file is looked at less and less often. Unlike inotify, of which a user has only 128
  * instances, that serves any number of connectors, and network file systems too. */
@@ -175,9 +174,7 @@ static bool ends_run(struct source *self, cv_task *task, cv_batch *batch, int64_
 static cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err) {
     struct source *self = state;
     struct input *input = &self->input;
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    int64_t now = cv_now_ms();
     bool caught_up = false;
 
     /* Records borrow from the buffer, so it is filled only while the batch is empty. */

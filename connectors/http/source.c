@@ -2,7 +2,6 @@
 #include "connectors/http/source.h"
 
 #include <sys/param.h>
-#include <time.h>
 
 #define MAX_REPLY (128 << 20)
 #define FIRST_PAUSE_MS 500
@@ -11,12 +10,6 @@
 #define SCHEMA_PREFIX "com.github.castorm.kafka.connect.http."
 
 static cv_value no_members(void) { return cv_container(CV_MAP, NULL, 0); }
-
-static int64_t wall_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static cv_status make_schemas(struct source *self, cv_error *err) {
     cv_schema key = {.type = CV_STRING, .optional = true, .doc = cv_cstr("HTTP Record Key")};
@@ -119,7 +112,7 @@ static void end_round(struct source *self, cv_task *task) {
 /* An item made during the round ends it, or a busy feed would be asked without a pause. */
 static bool has_reached_now(const struct source *self) {
     const struct cursor *cursor = &self->cursor;
-    return cursor->timed && cursor->time.ms > self->round_wall && cursor->time.ms <= wall_ms();
+    return cursor->timed && cursor->time.ms > self->round_wall && cursor->time.ms <= cv_now_ms();
 }
 
 /* Asking again from the same time gives the same page, so nothing after it would ever come. */
@@ -148,7 +141,7 @@ static cv_status fetch(struct source *self, cv_task *task, cv_error *err) {
         return CV_OK;
     }
     if (!self->turning)
-        self->round_wall = wall_ms();
+        self->round_wall = cv_now_ms();
     if (cv_http_send(self->http, &request, &reply, err) != CV_OK ||
         read_reply(self, task, reply, err) != CV_OK)
         return err->status;
@@ -200,7 +193,7 @@ cv_status source_poll(void *state, cv_task *task, cv_batch *batch, cv_error *err
         self->failures = 0;
         self->due_at = self->answered_at + self->set.catch_up_ms;
     }
-    int64_t now = wall_ms();
+    int64_t now = cv_now_ms();
     while (self->sent < self->page.count && !cv_batch_is_full(batch))
         add_record(self, &self->page.items[self->sent++], now, batch);
     if (self->sent == self->page.count && !self->turning)

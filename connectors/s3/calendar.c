@@ -141,9 +141,3 @@ int64_t calendar_next(const cv_zone *zone, int64_t instant, int64_t period) {
     int64_t tomorrow = cv_zone_instant(zone, midnight + CV_DAY_MS / 1000) * 1000;
     return today + MIN(((instant - today) / period + 1) * period, tomorrow - today);
 }
-
-int64_t calendar_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}

@@ -22,6 +22,5 @@ int64_t calendar_floor(const cv_zone *zone, int64_t instant, int64_t span);
 /* The first multiple of `period`, counted from the zone's midnight, after `instant`. Each midnight
  * is one. */
 int64_t calendar_next(const cv_zone *zone, int64_t instant, int64_t period);
-int64_t calendar_now(void);
 
 #endif

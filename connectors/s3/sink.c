@@ -206,7 +206,7 @@ static cv_status sink_put(void *state, cv_task *task, cv_batch *batch, cv_error 
     struct partition *partition;
     LIST_FOREACH(partition, &self->partitions, link)
     partition->rewound = false;
-    int64_t deadline = slice_end(self), now = calendar_now();
+    int64_t deadline = slice_end(self), now = cv_now_ms();
     keep_schedule(self, now);
     cv_status status = courier_run(&self->courier, deadline, err);
     if (status == CV_OK && spill_is_due(&self->spill) && !courier_has_work(&self->courier))
@@ -228,7 +228,7 @@ static cv_status sink_put(void *state, cv_task *task, cv_batch *batch, cv_error 
     if (self->paused)
         cv_task_call_back(task, 0);
     else if (self->options.schedule_ms > 0)
-        cv_task_call_back(task, (int)MIN(self->rotate_at - calendar_now(), LONGEST_TIMER_MS));
+        cv_task_call_back(task, (int)MIN(self->rotate_at - cv_now_ms(), LONGEST_TIMER_MS));
     return CV_OK;
 }
 

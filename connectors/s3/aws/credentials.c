@@ -1,7 +1,6 @@
 /* credentials.c - tries the sources in the order of AWS's SDK for Java, and renews keys early. */
 #include "connectors/s3/aws/sources.h"
 
-#include "connectors/s3/calendar.h"
 #include <stdlib.h>
 
 #define ROLE_PROVIDER "AwsAssumeRoleCredentialsProvider"
@@ -102,7 +101,7 @@ static cv_status find(struct search *search, cv_error *err) {
 }
 
 const struct keys *credentials_get(struct credentials *self, cv_error *err) {
-    int64_t now = calendar_now();
+    int64_t now = cv_now_ms();
     if (now < self->renew_at)
         return &self->keys;
     struct search search = {.task = self->task, .options = self->options, .arena = cv_arena_new()};

@@ -4,7 +4,6 @@
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 /* The path built into a packaged libcurl does not exist on other machines. */
 #define SYSTEM_ROOTS "/etc/ssl/certs/ca-certificates.crt"
@@ -28,12 +27,6 @@ struct cv_http {
     int64_t active_at;
 };
 
-static int64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static size_t on_body(char *data, size_t one, size_t size, void *context) {
     cv_http *http = context;
     if (size > http->max_reply - http->body.size)
@@ -45,7 +38,7 @@ static size_t on_body(char *data, size_t one, size_t size, void *context) {
 static int on_connected(void *context, char *peer, char *local, int peer_port, int local_port) {
     cv_http *http = context;
     http->connected = true;
-    http->active_at = now_ms();
+    http->active_at = cv_clock_ms();
     return CURL_PREREQFUNC_OK;
 }
 
@@ -135,10 +128,10 @@ static bool has_fallen_silent(cv_http *http) {
     curl_easy_getinfo(http->easy, CURLINFO_SIZE_DOWNLOAD_T, &received);
     if (sent + received != http->moved) {
         http->moved = sent + received;
-        http->active_at = now_ms();
+        http->active_at = cv_clock_ms();
     }
     return http->connected && http->read_timeout_ms > 0 &&
-           now_ms() - http->active_at >= http->read_timeout_ms;
+           cv_clock_ms() - http->active_at >= http->read_timeout_ms;
 }
 
 static cv_status explain(const cv_http *http, CURLcode code, cv_error *err) {
@@ -171,7 +164,7 @@ static cv_status transfer(cv_http *http, cv_error *err) {
         const CURLMsg *done = curl_multi_info_read(http->multi, &queued);
         if (done)
             return explain(http, done->data.result, err);
-        if (cv_task_is_stopping(http->task) && now_ms() >= http->linger_until)
+        if (cv_task_is_stopping(http->task) && cv_clock_ms() >= http->linger_until)
             return cv_fail(err, CV_ERR_RETRY, "the task is stopping");
         if (has_fallen_silent(http))
             return cv_fail(err, CV_ERR_RETRY, "no answer for %d ms", http->read_timeout_ms);
@@ -242,7 +235,7 @@ void cv_http_sign_aws(cv_http *http, const char *region, const char *service, co
     free(scope);
 }
 
-void cv_http_linger(cv_http *http, int32_t ms) { http->linger_until = now_ms() + ms; }
+void cv_http_linger(cv_http *http, int32_t ms) { http->linger_until = cv_clock_ms() + ms; }
 
 bool cv_http_is_transient(int32_t status) {
     return status == 408 || status == 429 || status >= 500;
@@ -259,7 +252,7 @@ int32_t cv_http_pause_ms(cv_http *http, int32_t attempt, int32_t first_ms, int32
 bool cv_http_back_off(cv_http *http, int32_t attempt, int32_t first_ms, int32_t most_ms) {
     int64_t ms = cv_http_pause_ms(http, attempt, first_ms, most_ms);
     ms = MIN(ms, most_ms);
-    int64_t end = now_ms() + ms;
+    int64_t end = cv_clock_ms() + ms;
     cv_task_wait(http->task, -1, (int)ms);
-    return now_ms() + 1 >= end && !cv_task_is_stopping(http->task); /* Both clocks round. */
+    return cv_clock_ms() + 1 >= end && !cv_task_is_stopping(http->task); /* Both clocks round. */
 }
