@@ -27,7 +27,8 @@ test: ## Run the unit tests under sanitizers, then the integration tests; T=name
 # pytest exits with 5 when nothing matches, as when T names a unit test.
 test-programs: all $(BUILD)/demo/broker $(TEST_PROGRAMS) ## Build what the integration tests run
 integration: test-programs ## Run only the integration tests, on a real broker
-	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 $(MARKED:%=-m %) \
+	@MAKEFLAGS= CULVERT_BUILD=$(BUILD) $(PYTHON) -m pytest -q --durations=10 \
+		-m '$(or $(MARKED),not long)$(if $(SAN), and not release)' \
 		$(if $(T),-k '$(T)' || [ $$? = 5 ],-n $(TEST_JOBS) --dist loadfile)
 
 test-long: ## Run what takes hours: the long tests, the sanitized suites, chaos and fuzzing

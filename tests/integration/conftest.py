@@ -20,8 +20,6 @@ from harness.cluster import Cluster
 from harness.postgres import Postgres
 from registry import launch_registry
 
-os.environ.setdefault("TSAN_OPTIONS", f"suppressions={Path(__file__).with_name('tsan.supp')}")
-
 
 def pytest_configure(config):
     """Starts the servers before xdist starts its processes, which inherit their addresses."""
@@ -124,7 +122,7 @@ def run(worker):
     """run(config) creates a connector on `worker` for the length of a test, and gives its name."""
     names = []
     yield lambda config: names.append(worker.create(config)) or names[-1]
-    for name in names:
+    for name in set(names) & set(worker.call("GET", "/connectors")):
         worker.remove(name)
 
 

@@ -5,12 +5,12 @@ A file goes to a topic, from there to a second topic, and from there to a file.
 
 import signal
 
-import psutil
 import pytest
 
-from harness import STRING_CONVERTER, file_sink, file_source, read_lines, wait_equal, wait_until
+from harness import STRING_CONVERTER, file_sink, file_source, read_lines, wait_equal
 from harness.cluster import EXACTLY_ONCE
 from harness.feed import Feed
+from harness.process import send
 
 SESSION = {"session.timeout.ms": 3000, "task.restart.backoff.ms": 100}
 
@@ -18,14 +18,6 @@ SESSION = {"session.timeout.ms": 3000, "task.restart.backoff.ms": 100}
 @pytest.fixture(scope="module")
 def kafka(new_module_broker):
     return new_module_broker({"group.min.session.timeout.ms": 1000})
-
-
-def send(processes, how):
-    for process in processes:
-        try:
-            process.send_signal(how)
-        except psutil.NoSuchProcess:
-            pass
 
 
 def first_appearances(lines):
@@ -64,12 +56,11 @@ def test_nothing_is_lost(new_cluster, kafka, tmp_path, exactly_once):
         replace(next(owner for owner in settle() if not owner.leads()))
 
         for number in range(len(names)):
-            launcher = psutil.Process(settle()[number].pid).children()[0]
-            send(launcher.children(), signal.SIGKILL)
+            send(settle()[number].runners(), signal.SIGKILL)
 
         # The whole worker freezes, runners too, and wakes after others have taken its work.
         frozen = settle()[0]
-        family = [psutil.Process(frozen.pid), *frozen.children()]
+        family = frozen.family()
         send(family, signal.SIGSTOP)
         try:
             cluster.wait_placed(names[0], on=[m for m in cluster.running if m is not frozen])
@@ -79,15 +70,14 @@ def test_nothing_is_lost(new_cluster, kafka, tmp_path, exactly_once):
         frozen.wait_for(frozen.healthy, "the frozen worker's return")
         settle()
 
-        runners = [child for member in cluster.running for child in member.children()[1:]]
+        runners = [child for member in cluster.running for child in member.runners()]
         if exactly_once:
             send(runners, signal.SIGSTOP)
             kafka.finish_commits()
         kafka.process.kill()
         send(runners, signal.SIGCONT)
         for member in cluster.running:
-            launcher = psutil.Process(member.pid).children()[0]
-            wait_until(lambda launcher=launcher: not launcher.children(), "runners to stop")
+            wait_equal(member.runners, [])
             assert not member.healthy()
         kafka.start()
         settle()

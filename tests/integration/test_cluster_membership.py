@@ -155,12 +155,6 @@ def test_work_goes_only_to_members_that_have_its_class(new_cluster, topic):
     cluster.wait_placed(name, 3, on=[able])
 
 
-def runners(member):
-    """The launcher's living children."""
-    launchers = psutil.Process(member.pid).children()
-    return [child for launcher in launchers for child in launcher.children() if is_alive(child)]
-
-
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE
@@ -174,7 +168,7 @@ def test_runners_stop_when_their_worker_is_frozen_or_killed(new_cluster, topic):
     name = worker.create(trouble_source(topic))
     for how in (signal.SIGSTOP, signal.SIGKILL):
         cluster.wait_placed(name)
-        running = wait_until(lambda: runners(worker), "a runner")
+        running = wait_until(lambda: list(filter(is_alive, worker.runners())), "a runner")
         worker.popen.send_signal(how)
         wait_until(lambda running=running: not any(map(is_alive, running)), "the runners' end")
         worker.popen.send_signal(signal.SIGCONT)

@@ -25,16 +25,14 @@ def cluster(new_module_cluster, plugins):
 
 
 @pytest.fixture
-def create(cluster):
-    names = []
-    yield lambda config: names.append(cluster.members[1].create(config)) or names[-1]
-    for name in names:
-        cluster.members[0].remove(name)
+def worker(cluster):
+    """`run` creates connectors at a follower."""
+    return cluster.members[1]
 
 
-def test_progress_is_the_clusters_and_metrics_are_each_workers(cluster, create, topic):
+def test_progress_is_the_clusters_and_metrics_are_each_workers(cluster, run, topic):
     first, second = cluster.members
-    name = create(trouble_source(topic, {"tasks.max": 4, "streams": 1}))
+    name = run(trouble_source(topic, {"tasks.max": 4, "streams": 1}))
     placement = cluster.wait_spread(name, 4)
     for worker in cluster.members:
         wait_equal(lambda w=worker: cluster.placement(name, w), placement)
@@ -66,10 +64,10 @@ def test_progress_is_the_clusters_and_metrics_are_each_workers(cluster, create, 
     assert unknown == [member is second for member in placement[1:]]
 
 
-def test_a_tap_and_an_upgrade_reach_every_worker(cluster, create, plugins, topic):
+def test_a_tap_and_an_upgrade_reach_every_worker(cluster, run, plugins, topic):
     install(plugins / "edition.so", 1)
     endless = {"count": 10**9, "per.poll": 2, "pause.ms": 50, "tasks.max": 2}
-    name = create(trouble_source(topic, endless | USES_EDITION))
+    name = run(trouble_source(topic, endless | USES_EDITION))
     cluster.wait_spread(name, 2)
 
     def tap(worker, **request):
@@ -86,10 +84,10 @@ def test_a_tap_and_an_upgrade_reach_every_worker(cluster, create, plugins, topic
     wait_equal(lambda: tap(cluster.members[0]), [(0, "2"), (0, "2"), (1, "2"), (1, "2")])
 
 
-def test_a_replay_at_one_worker_is_known_at_the_other(cluster, create, broker, topic, tmp_path):
+def test_a_replay_at_one_worker_is_known_at_the_other(cluster, run, broker, topic, tmp_path):
     queue = broker.create_topic()
     broker.produce(queue, [Record("a"), Record("b")])
-    name = create(file_sink(tmp_path / "out", topic, {"errors.deadletterqueue.topic.name": queue}))
+    name = run(file_sink(tmp_path / "out", topic, {"errors.deadletterqueue.topic.name": queue}))
     leader, follower = cluster.members
     path = f"/connectors/{name}/dead-letters"
     assert checked(follower, "POST", f"{path}/replay", {"topic": topic, "count": 1})["next"]

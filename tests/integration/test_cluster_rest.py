@@ -20,12 +20,9 @@ def cluster(new_module_cluster):
 
 
 @pytest.fixture
-def create(cluster):
-    """Creates a connector at a follower, for the length of one test."""
-    names = []
-    yield lambda config: names.append(cluster.members[1].create(config)) or names[-1]
-    for name in names:
-        cluster.members[0].delete(f"/connectors/{name}")
+def worker(cluster):
+    """`run` creates connectors at a follower."""
+    return cluster.members[1]
 
 
 def test_the_three_topics_are_created_compacted_as_configured(cluster, broker):
@@ -72,10 +69,10 @@ def test_a_connector_lives_its_whole_life_through_followers(cluster, topic, tmp_
     wait_equal(lambda: dict(cluster.records("status"))[f"status-task-{name}-0"], None)
 
 
-def test_a_sinks_offsets_are_reset_through_a_follower(cluster, create, topic, tmp_path):
+def test_a_sinks_offsets_are_reset_through_a_follower(cluster, run, topic, tmp_path):
     cluster.broker.produce(topic, ["a", "b"])
     out, follower = tmp_path / "out.txt", cluster.members[2]
-    name = create(file_sink(out, topic))
+    name = run(file_sink(out, topic))
     wait_lines(out, 2)
     follower.call("PUT", f"/connectors/{name}/stop")
     follower.wait_state(name, "STOPPED", tasks=0)
@@ -85,9 +82,9 @@ def test_a_sinks_offsets_are_reset_through_a_follower(cluster, create, topic, tm
     assert wait_lines(out, 4) == ["a", "b", "a", "b"]
 
 
-def test_restarts_and_progress_reach_the_owner_from_any_worker(cluster, create, topic, tmp_path):
+def test_restarts_and_progress_reach_the_owner_from_any_worker(cluster, run, topic, tmp_path):
     journal = tmp_path / "journal"
-    name = create(trouble_source(topic, {"tasks.max": 3, "journal": journal, "streams": 1}))
+    name = run(trouble_source(topic, {"tasks.max": 3, "journal": journal, "streams": 1}))
     cluster.wait_spread(name, 3)
 
     def stops():
@@ -108,9 +105,9 @@ def test_restarts_and_progress_reach_the_owner_from_any_worker(cluster, create, 
     wait_equal(stops, before + 3)
 
 
-def test_tasks_are_planned_again_when_the_configuration_changes(cluster, create, topic):
+def test_tasks_are_planned_again_when_the_configuration_changes(cluster, run, topic):
     config = trouble_source(topic, {"tasks.max": 6})
-    name = create(config)
+    name = run(config)
     wait_equal(lambda: [cluster.placement(name)[1:].count(m) for m in cluster.running], [2, 2, 2])
     cluster.members[2].call("PUT", f"/connectors/{name}/config", config | {"tasks.max": "2"})
     cluster.wait_placed(name, 2)
@@ -131,8 +128,8 @@ def test_a_logger_changes_on_every_worker_only_when_asked_to(cluster):
     wait_equal(levels, ["ERROR"] * 3)
 
 
-def test_task_configurations_need_the_session_keys_signature(cluster, create, topic):
-    name = create(trouble_source(topic))
+def test_task_configurations_need_the_session_keys_signature(cluster, run, topic):
+    name = run(trouble_source(topic))
     cluster.wait_placed(name)
     leader = cluster.leader()
     planned = leader.call("GET", f"/connectors/{name}/tasks")[0]["config"]

@@ -3,7 +3,6 @@
 import json
 import signal
 
-import psutil
 import pytest
 from confluent_kafka import KafkaException
 
@@ -23,11 +22,9 @@ def cluster(new_module_cluster):
 
 
 @pytest.fixture
-def create(cluster):
-    names = []
-    yield lambda config: names.append(cluster.members[1].create(config)) or names[-1]
-    for name in names:
-        cluster.members[1].remove(name)
+def worker(cluster):
+    """`run` creates connectors at a follower."""
+    return cluster.members[1]
 
 
 def positions(cluster, name):
@@ -42,17 +39,15 @@ def runs(records):
     return sizes
 
 
-def test_by_default_transactions_end_between_polls(cluster, create, broker, topic):
-    name = create(trouble_source(topic, {"count": 60, "per.poll": 5, "pause.ms": 100}))
+def test_by_default_transactions_end_between_polls(cluster, run, broker, topic):
+    name = run(trouble_source(topic, {"count": 60, "per.poll": 5, "pause.ms": 100}))
     records = broker.consume(topic, 60)
     assert numbers(record.value for record in records) == [*range(60)]
     assert len(runs(records)) > 1 and all(size % 5 == 0 for size in runs(records))
     wait_equal(lambda: positions(cluster, name), [60])
 
 
-def test_an_interval_keeps_records_and_offsets_back_together(
-    cluster, create, broker, topic, tmp_path
-):
+def test_an_interval_keeps_records_and_offsets_back_together(cluster, run, broker, topic, tmp_path):
     journal = tmp_path / "journal"
     settings = {
         "transaction.boundary": "interval",
@@ -60,7 +55,7 @@ def test_an_interval_keeps_records_and_offsets_back_together(
         "producer.override.transaction.timeout.ms": 800_000,
         "journal": journal,
     }
-    name = create(trouble_source(topic, settings))
+    name = run(trouble_source(topic, settings))
     broker.consume(topic, 3, UNCOMMITTED)
     assert broker.values(topic) == [] and positions(cluster, name) == []
     assert read_lines(journal) == []
@@ -70,9 +65,9 @@ def test_an_interval_keeps_records_and_offsets_back_together(
     wait_until(lambda: "committed 9" in read_lines(journal), "the plugin to be told")
 
 
-def test_a_connector_commits_and_aborts_its_own_transactions(cluster, create, broker, topic):
+def test_a_connector_commits_and_aborts_its_own_transactions(cluster, run, broker, topic):
     settings = {"transaction.boundary": "connector", "count": 14, "transaction": 4, "aborted": 1}
-    name = create(trouble_source(topic, settings))
+    name = run(trouble_source(topic, settings))
     broker.consume(topic, 14, UNCOMMITTED)
     wait_equal(lambda: positions(cluster, name), [12])
     cluster.members[0].call("PUT", f"/connectors/{name}/stop")
@@ -81,15 +76,15 @@ def test_a_connector_commits_and_aborts_its_own_transactions(cluster, create, br
     assert positions(cluster, name) == [12]
 
 
-def test_the_topic_source_ends_its_own_transactions(create, broker, topic):
+def test_the_topic_source_ends_its_own_transactions(run, broker, topic):
     source = broker.create_topic()
     broker.produce(source, ["a", "b"])
     config = {"name": unique(), "connector.class": "culvert.TopicSource", "topic": topic}
-    create(config | {"source.topics": source, "transaction.boundary": "connector"})
+    run(config | {"source.topics": source, "transaction.boundary": "connector"})
     assert broker.values(topic, 2) == [b"a", b"b"]
 
 
-def test_a_value_in_an_aborted_transaction_does_not_count_as_sent(cluster, create, broker, topic):
+def test_a_value_in_an_aborted_transaction_does_not_count_as_sent(cluster, run, broker, topic):
     settings = {"transaction.boundary": "connector", "count": 12, "transaction": 4, "aborted": 0}
     all_alike = {
         "transforms": "key,value",
@@ -99,7 +94,7 @@ def test_a_value_in_an_aborted_transaction_does_not_count_as_sent(cluster, creat
         "transforms.value.type": "culvert.transforms.Select",
         "transforms.value.select": "1 AS one",
     }
-    name = create(trouble_source(topic, settings | all_alike | {"send.changed.only": "true"}))
+    name = run(trouble_source(topic, settings | all_alike | {"send.changed.only": "true"}))
     wait_equal(lambda: positions(cluster, name), [12])
     assert broker.values(topic, 1) == [b"Struct{one=1}"]
 
@@ -119,10 +114,10 @@ def test_requiring_it_of_a_cluster_without_it_is_refused(new_cluster, topic, tmp
     assert reply.status_code == 400 and "exactly.once.source.support" in reply.json()["message"]
 
 
-def test_a_connector_moves_to_an_offset_topic_of_its_own(cluster, create, broker, topic, tmp_path):
+def test_a_connector_moves_to_an_offset_topic_of_its_own(cluster, run, broker, topic, tmp_path):
     path, own, worker = tmp_path / "in.txt", unique("offsets"), cluster.members[1]
     path.write_text("a\n")
-    name = create(file_source(path, topic, {"exactly.once.support": "required"}))
+    name = run(file_source(path, topic, {"exactly.once.support": "required"}))
     wait_equal(lambda: positions(cluster, name), [2])
     worker.call("PATCH", f"/connectors/{name}/config", {"offsets.storage.topic": own})
     wait_until(lambda: broker.partitions(own), "the connector's offset topic")
@@ -144,8 +139,8 @@ def test_a_connector_moves_to_an_offset_topic_of_its_own(cluster, create, broker
     assert broker.values(topic, 4) == [b"a", b"b", b"a", b"b"]
 
 
-def test_the_producer_of_a_task_that_is_no_more_is_fenced(cluster, create, broker, topic):
-    name = create(trouble_source(topic, {"tasks.max": 3, "streams": 1}))
+def test_the_producer_of_a_task_that_is_no_more_is_fenced(cluster, run, broker, topic):
+    name = run(trouble_source(topic, {"tasks.max": 3, "streams": 1}))
     broker.consume(topic, 9)
     zombie = broker.producer({"transactional.id": f"{cluster.group}-{name}-2"})
     zombie.init_transactions(DEADLINE)
@@ -160,20 +155,20 @@ def test_the_producer_of_a_task_that_is_no_more_is_fenced(cluster, create, broke
     assert b"9:9" not in broker.values(topic)
 
 
-def test_a_record_that_kafka_refuses_commits_nothing_after_it(cluster, create, broker, tmp_path):
+def test_a_record_that_kafka_refuses_commits_nothing_after_it(cluster, run, broker, tmp_path):
     topic, path = broker.create_topic(settings={"max.message.bytes": "2000"}), tmp_path / "in.txt"
     path.write_text("a\n" + "x" * 5000 + "\nb\n")
-    name = create(file_source(path, topic))
+    name = run(file_source(path, topic))
     assert "max.message.bytes" in cluster.members[1].wait_failed(name)
     assert (broker.values(topic), positions(cluster, name)) in [([], []), ([b"a"], [2])]
 
 
-def test_a_runner_that_wakes_as_a_zombie_writes_nothing(cluster, create, broker, topic):
+def test_a_runner_that_wakes_as_a_zombie_writes_nothing(cluster, run, broker, topic):
     count = 4000
-    name = create(trouble_source(topic, {"count": count, "per.poll": 2, "pause.ms": 2}))
+    name = run(trouble_source(topic, {"count": count, "per.poll": 2, "pause.ms": 2}))
     owner = cluster.wait_placed(name)[1]
     broker.consume(topic, 10)
-    family = [psutil.Process(owner.pid), *owner.children()]
+    family = owner.family()
     for process in family:
         process.send_signal(signal.SIGSTOP)
     try:

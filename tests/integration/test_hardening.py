@@ -2,10 +2,9 @@
 
 import subprocess
 
-from harness import ROOT
+import pytest
 
-# Not the build under test, which may be a sanitized one.
-RELEASE = ROOT / "build"
+from harness import BUILD, CULVERT
 
 
 def readelf(path):
@@ -13,9 +12,10 @@ def readelf(path):
     return subprocess.check_output(command, text=True)
 
 
+@pytest.mark.release
 def test_release_builds_are_hardened():
-    libraries = [path for path in (RELEASE / "lib").rglob("*.so*") if not path.is_symlink()]
-    program = readelf(RELEASE / "bin/culvert")
+    libraries = [path for path in (BUILD / "lib").rglob("*.so*") if not path.is_symlink()]
+    program = readelf(CULVERT)
     assert len(libraries) > 10 and "Flags: NOW PIE" in program and "__snprintf_chk" in program
     for text in [program, *map(readelf, libraries)]:
         assert "GNU_RELRO" in text and "BIND_NOW" in text and "__stack_chk_fail" in text

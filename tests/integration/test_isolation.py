@@ -70,6 +70,7 @@ def gone(processes):
 def test_a_crash_is_reported_and_the_connector_recovers(
     worker, broker, topic, tmp_path, bystander, fault, at, words
 ):
+    worker.may_crash = True
     flag = tmp_path / "flag"
     flag.touch()
     name = worker.create(
@@ -92,6 +93,7 @@ def test_a_crash_is_reported_and_the_connector_recovers(
 
 
 def test_a_crash_in_validation_is_an_answer(worker, topic, bystander):
+    worker.may_crash = True
     config = trouble_source(topic, {"fault": "crash", "fault.at": "validate"})
     response = worker.put(f"/connectors/{config['name']}/config", config)
     assert response.status_code == 500 and "crash_on_purpose" in response.json()["message"]
@@ -176,6 +178,7 @@ def test_a_library_that_cannot_load_hides_no_other(new_worker, topic, tmp_path):
     (tmp_path / "text.so").write_text("not a library")
     folders = f"{BUILD / 'test/plugins'},{tmp_path}"
     worker = new_worker({"plugin.path": folders}).start()
+    worker.may_crash = True
     assert "unloadable.so" in worker.log and "SIGABRT" in worker.log and "text.so" in worker.log
     worker.wait_running(worker.create(trouble_source(topic)))
 

@@ -1,7 +1,6 @@
 """Metrics, progress and logs of a standalone worker."""
 
 import json
-import subprocess
 import time
 from datetime import datetime
 from urllib.parse import quote
@@ -9,7 +8,8 @@ from urllib.parse import quote
 import psutil
 import pytest
 
-from harness import CULVERT, file_source, free_port, unique, wait_equal, wait_until
+from harness import Record, file_source, free_port, unique, wait_equal, wait_until
+from harness.cli import culvert
 from harness.metrics import Metrics
 from harness.trouble import QUICK_RESTARTS, TROUBLE_PLUGINS, trouble_sink, trouble_source
 from rest_contract import checked
@@ -99,7 +99,8 @@ def test_a_source_under_an_awkward_name(worker, create, topic):
 
 def test_a_sink_counts_errors_and_lag_across_a_restart(worker, create, broker, tmp_path):
     topic = broker.create_topic(partitions=2)
-    broker.produce(topic, ["a", "bad", "b", "bad", "c"])
+    values = ["a", "bad", "b", "bad", "c"]
+    broker.produce(topic, [Record(value, partition=n % 2) for n, value in enumerate(values)])
     settings = {
         "reject": "bad",
         "errors.tolerance": "all",
@@ -221,6 +222,7 @@ def test_json_log_lines_carry_connector_and_task(worker, create, topic):
     name = unique("long" * 100)
     elsewhere = {"name": name, "producer.override.bootstrap.servers": f"127.0.0.1:{free_port()}"}
     create(trouble_source(topic, elsewhere))
+    worker.may_crash = True
     crashing = create(trouble_source(topic, {"fault": "crash", "fault.at": "poll"}))
     waiting = create(file_source(worker.folder / "${env:HIDDEN}", topic))
 
@@ -244,8 +246,5 @@ def test_json_log_lines_carry_connector_and_task(worker, create, topic):
 def test_text_is_the_default_and_another_format_is_refused(new_worker, topic):
     config = trouble_source(topic)
     new_worker(TROUBLE_PLUGINS).start(config).wait_log(f"INFO [{config['name']}|task-0] The task")
-    command = [CULVERT, "standalone", "worker.properties"]
-    done = subprocess.run(
-        command, env={"CULVERT_LOG_FORMAT": "xml"}, capture_output=True, text=True, check=False
-    )
-    assert done.returncode != 0 and 'CULVERT_LOG_FORMAT is "xml"' in done.stderr
+    said = culvert("standalone", "worker.properties", env={"CULVERT_LOG_FORMAT": "xml"}, status=1)
+    assert 'CULVERT_LOG_FORMAT is "xml"' in said.err

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 import pytest
 
 from harness import (
-    CULVERT,
     Record,
     file_sink,
     file_source,
@@ -19,6 +18,8 @@ from harness import (
     wait_lines,
     wait_until,
 )
+from harness.cli import culvert
+from harness.pipelines import committed
 from harness.trouble import QUICK_RESTARTS, TROUBLE_PLUGINS, numbers, trouble_sink, trouble_source
 
 UNFINISHED = 4
@@ -37,10 +38,6 @@ def patient_job(job):
     """For runs that must succeed, however busy the machine is."""
     job.settings["once.timeout.ms"] = None
     return job
-
-
-def committed(broker, sink):
-    return sum(broker.committed(f"connect-{sink['name']}").values())
 
 
 @contextmanager
@@ -75,7 +72,7 @@ def test_each_run_moves_what_is_new_through_sources_and_then_sinks(patient_job, 
             job.news()
             assert job.once(*connectors) == 0
             assert sorted(read_lines(copy)) == sorted(sent)
-            assert committed(broker, sink) == len(sent)
+            assert committed(broker, sink["name"]) == len(sent)
             assert job.news().count(f"has caught up: {count} record(s) moved, 0 skipped") == 3
 
 
@@ -177,7 +174,7 @@ def test_whatever_is_left_undone_fails_the_run(job, broker, topic, kind, setting
     sink = trouble_sink(job.folder / "copy", topic, settings)
     assert job.once(sink if kind == "sink" else trouble_source(topic, settings)) == UNFINISHED
     assert cause in job.log.partition("Did not finish")[2]
-    assert committed(broker, sink) < 2
+    assert committed(broker, sink["name"]) < 2
 
 
 def test_a_failure_does_not_keep_the_other_connectors_from_their_work(patient_job, broker, topic):
@@ -234,9 +231,8 @@ def test_a_run_that_is_stopped_does_not_report_success(patient_job, broker, topi
 
 @pytest.mark.parametrize("words", ["standalone --once worker", "distributed --once worker"])
 def test_once_needs_standalone_mode_and_a_connector(words):
-    done = subprocess.run([CULVERT, *words.split()], capture_output=True, text=True, check=False)
-    assert done.returncode == 1
-    assert "--once" in done.stderr and "Usage:" in done.stderr
+    said = culvert(*words.split(), status=1).err
+    assert "--once" in said and "Usage:" in said
 
 
 def test_offsets_in_memory_outlast_a_task_but_not_the_worker(new_worker, broker, topic):
@@ -272,7 +268,7 @@ def test_nothing_moves_between_runs(idle_worker, broker):
     worker.create(sink)
     worker.create(file_sink(copies[1], steady))
     wait_until(lambda: worker.offsets(source), "the source's commit")
-    wait_equal(lambda: committed(broker, sink), 1)
+    wait_equal(lambda: committed(broker, sink["name"]), 1)
 
     worker.write("hourly", "a\nb\n")
     assert wait_lines(copies[1], 2) == ["a", "b"]
@@ -300,7 +296,7 @@ def test_runs_repeat_and_commit_through_a_failed_flush(idle_worker, broker):
         if turn == 2:
             worker.wait_log("trouble in flush")
             flag.unlink()
-        wait_equal(lambda: committed(broker, sink), len(sent))
+        wait_equal(lambda: committed(broker, sink["name"]), len(sent))
         assert set(read_lines(copy)) == set(sent)
     position = lines.stat().st_size
     wait_equal(lambda: worker.offsets(source)[0]["offset"], {"position": position})

@@ -115,6 +115,7 @@ def test_overwriting_a_library_in_use_loses_nothing(worker, broker, topic, libra
     wait_equal(
         lambda: [entry["offset"] for entry in worker.offsets(source.name)], [{"position": 2}]
     )
+    worker.may_crash = True
     shutil.copyfile(install(tmp_path / "new.so", 2), library)
     assert source.next_value() == "2"
 

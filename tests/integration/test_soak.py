@@ -4,7 +4,6 @@ import os
 import time
 from statistics import median
 
-import psutil
 import pytest
 
 from harness import file_sink, file_source, wait_lines, wait_until
@@ -38,12 +37,13 @@ def cycle(worker, topic, folder):
 def footprint(worker):
     """Of the supervisor and the launcher, once the last runner has gone."""
     wait_until(lambda: len(worker.children()) == 1, "the runners' end")
-    processes = [psutil.Process(worker.pid), *worker.children()]
+    processes = worker.family()
     memory = sum(process.memory_full_info().uss for process in processes)
     return memory, sum(process.num_fds() for process in processes)
 
 
 @pytest.mark.long
+@pytest.mark.release
 def test_memory_and_descriptors_stay_flat(new_worker, new_cluster, broker, tmp_path_factory):
     workers = {"standalone": new_worker().start(), "distributed": new_cluster().add()}
     places = {mode: (broker.create_topic(), tmp_path_factory.mktemp(mode)) for mode in workers}

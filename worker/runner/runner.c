@@ -20,6 +20,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+/* A runner is killed and never exits, so LeakSanitizer has to be asked. */
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/lsan_interface.h>
+#define REPORT_LEAKS() __lsan_do_recoverable_leak_check()
+#else
+#define REPORT_LEAKS() ((void)0)
+#endif
+
 #define PROGRESS_DELAY_MS 100
 /* After this long without progress, memory that a burst of work left behind is given back. */
 #define TRIM_DELAY_MS 2000
@@ -180,6 +188,7 @@ static int64_t tend(struct runner *runner) {
     for (struct thread **at = &runner->threads, *thread; (thread = *at);) {
         if (thread->done) {
             pthread_join(thread->id, NULL);
+            REPORT_LEAKS();
             *at = thread->next;
             finish(thread);
             continue;

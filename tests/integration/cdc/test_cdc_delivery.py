@@ -223,6 +223,7 @@ def peak_mb(pid):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
+@pytest.mark.release
 def test_a_million_rows_take_no_more_memory_than_a_few(db, broker, worker, run):
     few, many = 50_000, 1_000_000
     small = {"extended.headers.enabled": False} | transform("ExtractNewRecordState", {})

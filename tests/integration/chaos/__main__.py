@@ -16,15 +16,13 @@ def run(mode, seed, count):
     print(f"{mode}, seed {seed}. If it fails, its logs stay in {folder}.")
     with Stage(folder, mode) as stage:
         struck = campaign.run(stage.start(), Random(f"{seed} {mode}"), count)
-        tallies, crashes = stage.tallies(), stage.crashes()
+        tallies = stage.tallies()
     print(", ".join(f"{number} {name}" for name, number in struck.most_common()))
     for name, (records, tally) in tallies.items():
         promise = "exactly once" if stage.lanes[name].exactly_once else "at least once"
         print(f"{name:20} {promise:14} {records:8,} records  {tally}")
     if broken := campaign.broken_promises(stage, tallies):
         sys.exit(f"Broken promises: {', '.join(broken)}")
-    if crashes:
-        sys.exit("\n".join(crashes))
     shutil.rmtree(folder)
 
 

@@ -16,6 +16,8 @@ from dataclasses import dataclass
 
 import psutil
 
+from harness.process import send
+
 PIDFD_GETFD = 438
 NOTHING, ANSWERS, RUNNING_TASKS, FLOW = range(4)
 
@@ -40,35 +42,18 @@ def fault(weight, target=None, needs=NOTHING):
     return register
 
 
-def family(worker):
-    with suppress(psutil.NoSuchProcess):
-        return [psutil.Process(worker.pid), *worker.children()] if worker.running else []
-    return []
-
-
 def processes(stage):
-    return [process for worker in stage.workers for process in family(worker)]
+    return [process for worker in stage.workers for process in worker.family()]
 
 
 def runners(stage):
-    """Below each supervisor is its launcher, and below that its runners."""
-    return [process for worker in stage.workers for process in family(worker)[2:]]
+    return [process for worker in stage.workers for process in worker.runners()]
 
 
 def some(random, items):
     """About half, and at least one. Its draw is the same whatever the items, so a seed repeats."""
     bits = random.getrandbits(256)
     return [item for place, item in enumerate(items) if bits >> place % 256 & 1] or items[:1]
-
-
-def send(victims, how):
-    """Returns those that were still there."""
-    reached = []
-    for process in victims:
-        with suppress(psutil.NoSuchProcess):
-            process.send_signal(how)
-            reached.append(process)
-    return reached
 
 
 @contextmanager
@@ -100,13 +85,13 @@ def kill_supervisor(stage, random):
 
 @fault(4, "supervisor")
 def freeze_supervisor(stage, random):
-    with frozen(family(random.choice(stage.workers))[:1]) as victims:
+    with frozen(random.choice(stage.workers).family()[:1]) as victims:
         yield victims
 
 
 @fault(4, "supervisor")
 def freeze_worker(stage, random):
-    with frozen(family(random.choice(stage.workers))) as victims:
+    with frozen(random.choice(stage.workers).family()) as victims:
         yield victims
 
 

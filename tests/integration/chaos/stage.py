@@ -6,7 +6,6 @@ file -> topic -> topic in Avro -> table        table -> topic, by change capture
 """
 
 import json
-import re
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
@@ -234,8 +233,3 @@ class Stage(ExitStack):
                 counted = ([n for n in numbers if n not in latest] for numbers in (sent, arrived))
                 results[name] = (count, tally(*counted))
         return results
-
-    def crashes(self):
-        """No fault is a reason for one, though the restart that follows would hide it."""
-        logs = "".join(worker.log for worker in self.workers)
-        return re.findall(r".*crashed with signal.*", logs)

@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import dataclass
 
 from .process import CULVERT
+from .sanitizers import assert_no_crash, assert_no_report
 from .waiting import DEADLINE
 
 # Would clear the screen, retitle the window, and turn the rest of the line around.
@@ -50,9 +51,10 @@ def culvert(*words, status=0, stdin="", env=None, cwd=None):
         check=False,
     )
     outcome = Outcome(done.stdout.decode(), done.stderr.decode())
+    assert_no_report(outcome.err)
+    assert_no_crash(outcome.out + outcome.err)
     assert done.returncode == status, outcome
     assert not CONTROLS.search(outcome.out + outcome.err), outcome
-    assert not re.search(r"Sanitizer|runtime error: ", outcome.err), outcome.err
     return outcome
 
 

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -43,6 +44,16 @@ def free_port():
             continue
         _claims.append(claim)
         return port
+
+
+def send(processes, how):
+    """Signals psutil processes, and returns those that were still there."""
+    reached = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(how)
+            reached.append(process)
+    return reached
 
 
 class Process:
@@ -128,8 +139,4 @@ class Process:
             return
         children = self.children()
         self.kill()
-        for child in children:
-            try:
-                child.kill()
-            except psutil.NoSuchProcess:
-                pass
+        send(children, signal.SIGKILL)

@@ -1,17 +1,21 @@
 """A worker, Culvert or Java Connect, behind one interface."""
 
-import re
+from contextlib import suppress
 from pathlib import Path
+from subprocess import TimeoutExpired
 from urllib.parse import quote
 
+import psutil
 import requests
 
 from .process import CULVERT, JAVA_KAFKA, Process, free_port, unique
+from .sanitizers import SANITIZED, assert_no_crash, assert_no_report
 from .waiting import DEADLINE, wait_until
 
 STRING_CONVERTER = "org.apache.kafka.connect.storage.StringConverter"
 BYTES_CONVERTER = "org.apache.kafka.connect.converters.ByteArrayConverter"
 JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter"
+CLEAN_STOP_S = 20  # A test may have left the worker frozen, or without its broker.
 
 
 def _escape(text, special):
@@ -67,6 +71,7 @@ class Worker(Process):
     """
 
     mode = "standalone"
+    may_crash = False  # For a test that crashes a runner on purpose.
 
     def __init__(self, broker, folder, settings=None, java=False, env=None):
         super().__init__(folder / ("java.log" if java else "culvert.log"))
@@ -104,10 +109,25 @@ class Worker(Process):
         return self
 
     def close(self):
-        """In a sanitized build, a report fails the test even if its runner was restarted."""
+        """A sanitizer's report or a crash fails the test, even if the runner was restarted."""
+        if SANITIZED and self.running and not self.java:
+            self.popen.terminate()  # Leaks are sought only in what ends cleanly.
+            with suppress(TimeoutExpired):
+                self.popen.wait(CLEAN_STOP_S)
         super().close()
-        report = re.search(r"(ERROR|WARNING): \w+Sanitizer|runtime error: ", self.log)
-        assert not report, self.log[report.start() :][:8000]
+        log = self.log
+        assert_no_report(log)
+        if not self.may_crash:
+            assert_no_crash(log)
+
+    def family(self):
+        """The supervisor, the launcher and then the runners, as psutil processes."""
+        with suppress(psutil.NoSuchProcess):
+            return [psutil.Process(self.pid), *self.children()] if self.running else []
+        return []
+
+    def runners(self):
+        return self.family()[2:]
 
     def files(self, connectors, worker_file=None):
         """Writes the files that a command line names, and returns them."""

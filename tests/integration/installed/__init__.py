@@ -4,6 +4,7 @@ import os
 import subprocess
 
 from harness import BUILD, ROOT
+from harness.sanitizers import assert_no_report
 from harness.waiting import DEADLINE
 
 
@@ -18,6 +19,7 @@ def run(*command, status=0, env=None, **options):
         env=os.environ | {key: str(value) for key, value in (env or {}).items()},
         **options,
     )
+    assert_no_report(done.stdout)
     assert done.returncode == status, done.stdout
     return done.stdout
 

@@ -22,6 +22,7 @@ from installed import make, package, run
 from registry.avro import AVRO, envelope, unpack
 
 pytest_plugins = ["registry"]
+pytestmark = pytest.mark.release
 
 GLIBC = re.compile(r"(lib(c|m|dl|pthread|resolv|rt|nss_\w+)|ld-linux[\w-]*)\.so")
 
@@ -52,7 +53,7 @@ def test_the_tarball_moves_a_file_through_avro_with_its_own_libraries(
     schema = json.loads(registry.latest(f"{masked}-value")["schema"])
     assert unpack(schema, broker.values(masked, 1)[0][5:]) == {"id": 0, "card": "****"}
     assert "Skipped a library" not in worker.log
-    processes = [psutil.Process(worker.pid), *worker.children()]
+    processes = worker.family()
     mapped = {Path(m.path) for each in processes for m in each.memory_maps() if ".so" in m.path}
     assert home / "lib/culvert/deps/librdkafka.so.1" in mapped
     assert [p for p in mapped if not p.is_relative_to(home) and not GLIBC.match(p.name)] == []

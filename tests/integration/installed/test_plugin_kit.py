@@ -129,6 +129,7 @@ def altered(home, folder, kind, *changes):
     return [home / "bin/culvert", "plugin", "test", "mine/mine.so", "mine/test.properties"]
 
 
+@pytest.mark.release  # A sanitizer would report the planted faults before the command could.
 @pytest.mark.parametrize(
     ("kind", "old", "new", "rule", "words"), FAULTS, ids=[f[4] for f in FAULTS]
 )
