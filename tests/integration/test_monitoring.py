@@ -125,13 +125,13 @@ def test_a_sink_counts_errors_and_lag_across_a_restart(worker, create, broker, t
     wait_until(lambda: Metrics(worker)(commits), "a commit")
 
     worker.call("POST", f"/connectors/{name}/restart?includeTasks=true")
-    broker.produce(topic, ["d"])
+    broker.produce(topic, [Record("d", partition=0)])
     wait_metrics(worker, name, {"sink_task_sink_record_send_total": 4})
     assert Metrics(worker)("kafka_connect_sink_task_sink_record_send_rate") > 0
     worker.call("PUT", f"/connectors/{name}/pause")
     worker.wait_state(name, "PAUSED")
-    broker.produce(topic, ["e"] * 7)
-    wait_until(lambda: Metrics(worker)("culvert_task_lag_records"), "a lag")
+    broker.produce(topic, [Record("e", partition=n % 2) for n in range(7)])
+    wait_equal(lambda: Metrics(worker)("culvert_task_lag_records"), 7)
     (task,) = checked(worker, "GET", "/progress")["connectors"][name]["tasks"]
     assert (task["read"], task["records"], task["skipped"], task["dead_letters"]) == (6, 4, 2, 2)
 

@@ -239,6 +239,7 @@ static struct partition *add_partition(struct consumer *consumer, cv_str topic, 
                                     .next = CV_NONE,
                                     .committed = CV_NONE,
                                     .seek = CV_NONE,
+                                    .stored = CV_NONE,
                                     .run_end = CV_NONE,
                                     .read_to = CV_NONE};
     consumer->partitions =
@@ -411,7 +412,24 @@ bool consumer_commit(struct consumer *consumer, const cv_position *positions, si
     return !error;
 }
 
-/* A paused partition is not fetched, so its end has to be asked for. */
+/* A paused partition is not fetched, so its end has to be asked for, and its offset too if this
+ * task has read nothing there. */
+static void ask_for_lag(rd_kafka_t *kafka, struct partition *partition, int64_t until) {
+    int64_t low, high;
+    int left = clock_left(until, LAG_QUERY_MS);
+    if (left <= 0 || rd_kafka_query_watermark_offsets(kafka, partition->topic.data,
+                                                      partition->number, &low, &high, left))
+        return;
+    partition->high = high;
+    if (partition->committed != CV_NONE || partition->stored != CV_NONE)
+        return;
+    rd_kafka_topic_partition_list_t *asked = rd_kafka_topic_partition_list_new(1);
+    list_add(asked, partition);
+    if (!rd_kafka_committed(kafka, asked, clock_left(until, LAG_QUERY_MS)) && !asked->elems->err)
+        partition->stored = MAX(asked->elems->offset, low);
+    rd_kafka_topic_partition_list_destroy(asked);
+}
+
 int64_t consumer_lag(struct consumer *consumer) {
     rd_kafka_t *kafka = consumer->client->kafka;
     int64_t lag = 0, stop_asking_at = clock_after(LAG_QUERY_MS);
@@ -420,15 +438,14 @@ int64_t consumer_lag(struct consumer *consumer) {
         consumer->lag_asked_at = clock_ms();
     for (size_t i = 0; i < consumer->partition_count; i++) {
         struct partition *partition = consumer->partitions[i];
-        int64_t low, high, at = MAX(partition->next, partition->committed);
-        int left = clock_left(stop_asking_at, LAG_QUERY_MS);
+        int64_t low, at = MAX(partition->next, partition->committed);
         if (!partition->paused)
             rd_kafka_get_watermark_offsets(kafka, partition->topic.data, partition->number, &low,
                                            &partition->high);
-        else if (may_ask && left > 0 &&
-                 !rd_kafka_query_watermark_offsets(kafka, partition->topic.data, partition->number,
-                                                   &low, &high, left))
-            partition->high = high;
+        else if (may_ask)
+            ask_for_lag(kafka, partition, stop_asking_at);
+        if (at == CV_NONE && partition->paused)
+            at = partition->stored;
         if (at != CV_NONE && partition->high > at)
             lag += partition->high - at;
     }

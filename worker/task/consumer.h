@@ -16,6 +16,7 @@ struct partition {
     int64_t committed; /* By this task; or else where it began to read. */
     int64_t seek;      /* A seek that has yet to be made. */
     int64_t high;      /* The end of the partition, as last seen. */
+    int64_t stored;    /* For the lag, until it is read: the group's offset, or else its start. */
     int64_t run_end;   /* Where the trigger's current run ends. */
     int64_t read_to;   /* Under a trigger, the end that was last met: it may lie beyond `next`. */
     bool pause_wanted; /* By the plugin. */
