@@ -3,6 +3,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
+#include "worker/base/format.h"
 #include "worker/base/secrets.h"
 #include <pthread.h>
 #include <stdio.h>
@@ -165,12 +166,7 @@ void log_at(const char *logger, int level, const char *format, ...) {
     pthread_mutex_unlock(&lock);
     if (!wanted)
         return;
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    va_end(arguments);
+    char *text = FORMATTED(format);
     if (diversion)
         diversion(level, text);
     else

@@ -2,6 +2,7 @@
 #include "worker/base/warnings.h"
 
 #include "worker/base/config_json.h"
+#include "worker/base/format.h"
 #include "worker/base/log.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,12 +12,7 @@ static _Thread_local json_t *collected;
 void warnings_collect(json_t *findings) { collected = findings; }
 
 void warn_about(const char *logger, const char *place, const char *key, const char *format, ...) {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    va_end(arguments);
+    char *text = FORMATTED(format);
     if (collected)
         findings_add(collected, "warning", key, text);
     else

@@ -19,11 +19,6 @@ static const struct {
     [CV_KIND_partitioner] = {"Partitioner", "Partitioner"},
 };
 
-static const char *simple_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot ? dot + 1 : name;
-}
-
 /* How well a name fits: a full name wins over a short form. */
 enum fit { FIT_NONE, FIT_SHORT, FIT_FULL };
 

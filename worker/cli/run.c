@@ -1,5 +1,7 @@
 /* run.c - what a command asks of its run: options, and a way to fail. */
 #include "worker/base/config_json.h"
+#include "worker/base/format.h"
+#include "worker/base/keep.h"
 #include "worker/cli/help.h"
 #include "worker/terminal/command.h"
 #include "worker/terminal/terminal.h"
@@ -20,22 +22,12 @@ int64_t run_number(const struct run *run, enum option_id option) {
     return cv_str_to_int64(cv_cstr(run_text(run, option)), &number) ? number : 0;
 }
 
-static void release(void *json) { json_decref(json); }
-
-json_t *run_keep(struct run *run, json_t *json) {
-    cv_arena_defer(run->arena, release, json);
-    return json;
-}
+json_t *run_keep(struct run *run, json_t *json) { return keep_json(run->arena, json); }
 
 void run_end(struct run *run, int status) { run->status = run->status ? run->status : status; }
 
 void run_fail(struct run *run, int status, const char *format, ...) {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    va_end(arguments);
+    char *text = FORMATTED(format);
     complain("%s", text);
     free(text);
     if (status == EXIT_USAGE)

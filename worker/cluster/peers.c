@@ -3,6 +3,7 @@
 #include "worker/cluster/peers.h"
 
 #include "plugins/sdk/host.h"
+#include "worker/base/keep.h"
 #include <culvert/http.h>
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -34,8 +35,6 @@ void peers_free(struct peers *peers) { free(peers); }
 static bool is_interrupted(const cv_task *task) {
     return ((struct peers *)task->place.context)->interrupted;
 }
-
-static void release_json(void *json) { json_decref(json); }
 
 static cv_list headers_of(const struct peer_request *request, cv_arena *arena) {
     const char *const pairs[][2] = {
@@ -78,7 +77,7 @@ cv_status peers_send(struct peers *peers, const struct peer_request *request, cv
             .status = received.status,
             .text = cv_str_copy(arena, received.body),
             .body = json_loadb(received.body.data, received.body.size, JSON_ALLOW_NUL, NULL)};
-        cv_arena_defer(arena, release_json, reply->body);
+        keep_json(arena, reply->body);
     } else {
         cv_wrap(err, "Could not reach the worker at %s", request->url);
         cv_hint(

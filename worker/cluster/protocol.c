@@ -1,6 +1,7 @@
 /* protocol.c - sets of units, and the bytes of Connect's metadata and assignments. */
 #include "worker/cluster/protocol.h"
 
+#include "worker/base/keep.h"
 #include "worker/group/wire.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,14 +84,6 @@ static void put_units(cv_buffer *out, json_t *units) {
     }
 }
 
-static void release_units(void *units) { json_decref(units); }
-
-static json_t *new_units(cv_arena *arena) {
-    json_t *units = json_object();
-    cv_arena_defer(arena, release_units, units);
-    return units;
-}
-
 static void read_units(struct wire *in, json_t *units) {
     for (size_t connectors = wire_count(in, 6); connectors > 0; connectors--) {
         const char *connector = wire_text(in);
@@ -144,7 +137,8 @@ cv_str assignment_encode(const struct assignment *assignment, cv_arena *arena) {
 cv_status assignment_decode(cv_str bytes, cv_arena *arena, struct assignment *assignment,
                             cv_error *err) {
     struct wire in = {.rest = bytes, .arena = arena};
-    *assignment = (struct assignment){.assigned = new_units(arena), .revoked = new_units(arena)};
+    *assignment = (struct assignment){.assigned = keep_json(arena, json_object()),
+                                      .revoked = keep_json(arena, json_object())};
     assignment->version = read_version(&in);
     assignment->config_mismatch = wire_i16(&in) != 0;
     assignment->leader_id = wire_text(&in);

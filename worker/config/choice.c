@@ -1,6 +1,7 @@
 /* choice.c - finds the plugins that a configuration names. */
 #include "worker/config/choice.h"
 #include "plugins/sdk/host.h"
+#include "worker/base/keep.h"
 #include "worker/catalog/catalog.h"
 
 const uint32_t converter_parts[3] = {CV_KEY, CV_VALUE, CV_HEADER};
@@ -53,18 +54,15 @@ const cv_plugin *plugin_choose(const struct review *review, uint32_t kinds, cons
     return plugin;
 }
 
-static void release_config(void *config) { cv_config_free(config); }
-
 static struct choice choose(const struct review *review, uint32_t kind, const char *setting,
                             const char *prefix) {
     const char *version_setting = cv_str_format(review->arena, "%splugin.version", prefix).data;
     struct choice choice = {
         .plugin = plugin_choose(review, KIND(kind), setting, version_setting),
-        .config = cv_config_subset(review->config, prefix),
+        .config = keep_config(review->arena, cv_config_subset(review->config, prefix)),
         .setting = setting,
         .prefix = prefix,
     };
-    cv_arena_defer(review->arena, release_config, choice.config);
     cv_config_set(choice.config, "plugin.version", NULL);
     return choice;
 }

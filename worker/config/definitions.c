@@ -54,9 +54,9 @@ json_t *definition_of_common(const struct connector_setting *setting, const cv_p
     return definition;
 }
 
-static bool has_row(cv_settings settings, const char *name) {
-    for (size_t i = 0; i < settings.count; i++)
-        if (strcmp(cv_settings_at(settings, i).name, name) == 0)
+bool plugin_has_setting(const cv_plugin *plugin, const char *name) {
+    for (size_t i = 0; i < plugin->settings.count; i++)
+        if (strcmp(cv_settings_at(plugin->settings, i).name, name) == 0)
             return true;
     return false;
 }
@@ -72,7 +72,7 @@ json_t *plugin_definitions(const cv_plugin *plugin) {
         return definitions;
     for (const struct connector_setting *each = connector_settings; each->row.name; each++)
         if (connector_setting_applies(each, plugin) && !each->ours &&
-            !has_row(plugin->settings, each->row.name))
+            !plugin_has_setting(plugin, each->row.name))
             json_array_append_new(definitions, definition_of_common(each, plugin));
     return definitions;
 }

@@ -11,6 +11,7 @@ const char *setting_type_name(const cv_setting *row);
 static inline bool setting_is_prefix(const cv_setting *row) {
     return cv_str_ends_with(cv_cstr(row->name), ".");
 }
+bool plugin_has_setting(const cv_plugin *plugin, const char *name);
 
 /* `row` under `prefix`, which may be empty, at place `order` of its group. */
 json_t *definition_new(const cv_setting *row, const char *prefix, int order);

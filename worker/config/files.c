@@ -65,26 +65,24 @@ static cv_status read_members(json_t *object, cv_config *config, cv_error *err) 
     return CV_OK;
 }
 
-static cv_status read_initial_state(const json_t *value, enum target_state *initial,
-                                    cv_error *err) {
+bool initial_state_read(const json_t *member, enum target_state *initial) {
     static const char *const names[] = {
         [TARGET_RUNNING] = "RUNNING", [TARGET_PAUSED] = "PAUSED", [TARGET_STOPPED] = "STOPPED"};
-    if (!value || json_is_null(value))
-        return CV_OK;
-    for (size_t i = 0; i < CV_COUNT(names) && json_is_string(value); i++) {
-        if (strcasecmp(json_string_value(value), names[i]) == 0) {
+    for (size_t i = 0; i < CV_COUNT(names) && json_is_string(member); i++) {
+        if (strcasecmp(json_string_value(member), names[i]) == 0) {
             *initial = (enum target_state)i;
-            return CV_OK;
+            return true;
         }
     }
-    return cv_fail(err, CV_ERR_CONFIG, "initial_state must be RUNNING, PAUSED or STOPPED");
+    return !member || json_is_null(member);
 }
 
 static cv_status read_create_body(const char *path, json_t *body, cv_config *config,
                                   enum target_state *initial, cv_error *err) {
-    if (read_members(json_object_get(body, "config"), config, err) != CV_OK ||
-        read_initial_state(json_object_get(body, "initial_state"), initial, err) != CV_OK)
+    if (read_members(json_object_get(body, "config"), config, err) != CV_OK)
         return err->status;
+    if (!initial_state_read(json_object_get(body, "initial_state"), initial))
+        return cv_fail(err, CV_ERR_CONFIG, "initial_state must be RUNNING, PAUSED or STOPPED");
     const char *outer = member_text(body, "name"), *inner = cv_config_get(config, "name");
     if (outer && inner && !cv_str_equal(cv_str_trim(cv_cstr(outer)), cv_str_trim(cv_cstr(inner))))
         return cv_fail(err, CV_ERR_CONFIG, "the name \"%s\" differs from \"%s\" inside \"config\"",

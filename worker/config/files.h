@@ -3,9 +3,13 @@
 #define WORKER_CONFIG_FILES_H
 
 #include <culvert/config.h>
+#include <jansson.h>
 
 enum { CONFIG_FILE_MAX_BYTES = 4 << 20 };
 enum target_state { TARGET_RUNNING, TARGET_PAUSED, TARGET_STOPPED };
+
+/* Reads the "initial_state" of a create request, which may be NULL. False when it is no state. */
+bool initial_state_read(const json_t *member, enum target_state *initial);
 
 /* Reads a properties file, and over it environment.h's variables. Errors name the file and the
  * line. */

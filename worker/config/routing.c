@@ -1,6 +1,7 @@
 /* routing.c - finds a connector's partitioner, and reads start.from. */
 #include "worker/config/routing.h"
 
+#include "worker/base/keep.h"
 #include "worker/catalog/catalog.h"
 #include "worker/kafka/java_settings.h"
 #include <culvert/text.h>
@@ -9,8 +10,6 @@
 #define PARTITIONER_SETTING "producer.override.partitioner.class"
 /* In 1973. A smaller number is more likely seconds, or a date without its hyphens. */
 #define FIRST_PLAUSIBLE_MS INT64_C(100000000000)
-
-static void release_config(void *config) { cv_config_free(config); }
 
 static void choose_partitioner(const struct review *review, struct connector_config *config) {
     const char *class = cv_config_get(review->config, PARTITIONER_SETTING);
@@ -33,11 +32,10 @@ static void choose_partitioner(const struct review *review, struct connector_con
         config->partitioner = (struct choice){
             .plugin = plugin_choose(review, KIND(CV_KIND_partitioner), PARTITIONER_SETTING,
                                     "partitioner.plugin.version"),
-            .config = cv_config_subset(review->config, "partitioner."),
+            .config = keep_config(review->arena, cv_config_subset(review->config, "partitioner.")),
             .setting = PARTITIONER_SETTING,
             .prefix = "partitioner.",
         };
-        cv_arena_defer(review->arena, release_config, config->partitioner.config);
     }
 }
 

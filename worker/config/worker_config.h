@@ -15,7 +15,7 @@ struct worker_config {
 
     const struct cluster_config *cluster; /* NULL in standalone mode. */
 
-    cv_list bootstrap_servers, plugin_path, config_providers, allowed_paths;
+    cv_list plugin_path, config_providers, allowed_paths;
     cv_str key_converter, value_converter, header_converter, offset_file;
     int64_t offset_flush_interval_ms, offset_flush_timeout_ms, task_shutdown_timeout_ms;
     int64_t restart_backoff_ms, restart_backoff_max_ms;

@@ -4,8 +4,12 @@
 #define BIND(key, field) CV_BIND(key, struct worker_config, field)
 
 static const cv_setting settings[] = {
-    {BIND("bootstrap.servers", bootstrap_servers), .required = true, .non_empty = true,
-     .repeats = true, .doc = "Brokers to make first contact with, each as host:port."},
+    {.name = "bootstrap.servers",
+     .type = CV_SETTING_LIST,
+     .required = true,
+     .non_empty = true,
+     .repeats = true,
+     .doc = "Brokers to make first contact with, each as host:port."},
     {BIND("key.converter", key_converter), .required = true, .names_plugin = true,
      .doc = "The converter of keys, for connectors that name none. Its options follow as "
             "key.converter.*."},

@@ -2,18 +2,14 @@
 #include "worker/herder/internal.h"
 
 #include "worker/base/config_json.h"
+#include "worker/base/format.h"
 #include <stdio.h>
 #include <stdlib.h>
 
 struct reply reply_done(json_t *body) { return (struct reply){OUTCOME_DONE, body}; }
 
 struct reply reply_failure(enum outcome outcome, const char *format, ...) {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    va_end(arguments);
+    char *text = FORMATTED(format);
     struct reply reply = {outcome, text_to_json(text)};
     free(text);
     return reply;

@@ -125,6 +125,11 @@ static bool keeps_course(const struct layers *layers, const struct java_setting 
     return true;
 }
 
+/* Whether the value came over REST. */
+static bool is_untrusted(const struct layers *layers, const char *key) {
+    return !layers->request->trusted && overridden(layers->request, key);
+}
+
 static void drop_inherited(struct layers *layers, const char *key) {
     if (!overridden(layers->request, key)) {
         cv_config_set(layers->values, key, NULL);
@@ -136,14 +141,14 @@ static void drop_inherited(struct layers *layers, const char *key) {
 static void withhold_credentials(struct layers *layers) {
     const struct java_setting *setting;
     for (setting = java_settings; setting->name && !layers->withheld_for; setting++)
-        if ((setting->flags & JAVA_STEERS) && layers_is_untrusted(layers, setting->name) &&
+        if ((setting->flags & JAVA_STEERS) && is_untrusted(layers, setting->name) &&
             !keeps_course(layers, setting))
             layers->withheld_for = layers_name(layers, setting->name);
     for (setting = java_settings; setting->name && layers->withheld_for; setting++)
         if (setting->flags & JAVA_CREDENTIAL)
             drop_inherited(layers, setting->name);
     /* A login's options say whom to trust as the token endpoint. */
-    if (layers_is_untrusted(layers, "sasl.jaas.config")) {
+    if (is_untrusted(layers, "sasl.jaas.config")) {
         drop_inherited(layers, "sasl.oauthbearer.client.credentials.client.id");
         drop_inherited(layers, "sasl.oauthbearer.client.credentials.client.secret");
     }
@@ -199,10 +204,6 @@ bool layers_is(const struct layers *layers, const char *key, const char *value) 
 int64_t layers_number(const struct layers *layers, const char *key, int64_t fallback) {
     const char *value = layers_get(layers, key);
     return value ? strtoll(value, NULL, 10) : fallback;
-}
-
-bool layers_is_untrusted(const struct layers *layers, const char *key) {
-    return !layers->request->trusted && overridden(layers->request, key);
 }
 
 const char *layers_prefix(const struct layers *layers, const char *key) {

@@ -21,8 +21,6 @@ void layers_free(struct layers *layers);
 const char *layers_get(const struct layers *layers, const char *key);
 bool layers_is(const struct layers *layers, const char *key, const char *value);
 int64_t layers_number(const struct layers *layers, const char *key, int64_t fallback);
-/* Whether the value came over REST. */
-bool layers_is_untrusted(const struct layers *layers, const char *key);
 
 /* The prefix of a key where it is set, or else where it would be; and the key with that prefix. */
 const char *layers_prefix(const struct layers *layers, const char *key);

@@ -1,6 +1,7 @@
 /* security_login.c - reads sasl.jaas.config and the other SASL settings. */
 #include "worker/kafka/security.h"
 
+#include "worker/base/keep.h"
 #include "worker/base/secrets.h"
 #include "worker/kafka/java_settings.h"
 #include <ctype.h>
@@ -79,12 +80,10 @@ static cv_status read_kerberos(struct reader *in) {
     return CV_OK;
 }
 
-static void release_config(void *config) { cv_config_free(config); }
-
 /* librdkafka takes these as a list, and has no way to escape its separator. */
 static cv_status read_extensions(struct reader *in, const char *prefix, const char *separator) {
-    cv_config *extensions = cv_config_subset(in->login->options, prefix);
-    cv_arena_defer(in->layers->arena, release_config, extensions);
+    cv_config *extensions =
+        keep_config(in->layers->arena, cv_config_subset(in->login->options, prefix));
     in->security->token.extensions = extensions;
     for (size_t i = 0; i < cv_config_count(extensions); i++) {
         if (strpbrk(cv_config_key_at(extensions, i), " ,=") ||

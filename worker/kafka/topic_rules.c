@@ -1,6 +1,7 @@
 /* topic_rules.c - reads topic.creation.*, and finds the group that a new topic belongs to. */
 #include "worker/kafka/topic_rules.h"
 
+#include "worker/base/keep.h"
 #include <culvert/regex.h>
 
 #define PREFIX "topic.creation."
@@ -28,7 +29,6 @@ struct reader {
 };
 
 static void release_regex(void *regex) { cv_regex_free(regex); }
-static void release_config(void *config) { cv_config_free(config); }
 
 static const char *key_of(const struct reader *in, const char *group, const char *name) {
     return cv_str_format(in->arena, PREFIX "%s.%s", group, name).data;
@@ -75,8 +75,8 @@ static cv_status read_count(const struct reader *in, const char *key, const char
 static cv_status read_group(const struct reader *in, const char *name, struct group *group) {
     static const char *const own_keys[] = {"include", "exclude", "partitions",
                                            "replication.factor"};
-    cv_config *settings = cv_config_subset(in->connector, key_of(in, name, ""));
-    cv_arena_defer(in->arena, release_config, settings);
+    cv_config *settings =
+        keep_config(in->arena, cv_config_subset(in->connector, key_of(in, name, "")));
     for (size_t i = 0; i < CV_COUNT(own_keys); i++)
         cv_config_set(settings, own_keys[i], NULL);
     group->spec.settings = settings;

@@ -3,6 +3,7 @@
 
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
+#include "worker/base/format.h"
 #include "worker/catalog/catalog.h"
 #include "worker/kit/fence.h"
 #include "worker/launcher/channel.h"
@@ -46,12 +47,7 @@ void bench_report(struct bench *bench, enum rule rule, enum verdict verdict, con
 }
 
 void bench_break(struct bench *bench, enum rule rule, const char *format, ...) {
-    char detail[4096];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(detail, sizeof detail, format, args);
-    va_end(args);
-    bench_report(bench, rule, BROKEN, detail);
+    bench_report(bench, rule, BROKEN, FORMATTED(format));
     _exit(0);
 }
 

@@ -3,6 +3,7 @@
 
 #include "plugins/sdk/host.h"
 #include "worker/kit/fence.h"
+#include "worker/review/envelope.h"
 #include <culvert/json.h>
 
 #define SAMPLE_TIME_MS 1700000000000
@@ -19,22 +20,6 @@ static const char built_in[] =
     "\"\"\n"
     "null\n";
 
-static cv_status read_datum(cv_json *json, cv_str text, cv_arena *arena, cv_datum *datum,
-                            cv_error *err) {
-    cv_value members;
-    if (cv_json_split(json, text, arena, &members, err) != CV_OK)
-        return err->status;
-    const cv_value *schema = cv_map_get(members, cv_cstr("schema"));
-    const cv_value *payload = cv_map_get(members, cv_cstr("payload"));
-    if (schema && payload && members.size == 2) {
-        if (cv_json_read_schema(json, cv_value_str(*schema), &datum->schema, err) != CV_OK)
-            return err->status;
-        cv_schema_release(cv_schema_hold(arena, datum->schema));
-        text = cv_value_str(*payload);
-    }
-    return cv_json_read(json, datum->schema, text, arena, &datum->value, err);
-}
-
 static cv_status read_record(cv_json *json, cv_str text, cv_batch *batch, cv_error *err) {
     cv_value members;
     if (cv_json_split(json, text, batch->arena, &members, err) != CV_OK)
@@ -43,14 +28,14 @@ static cv_status read_record(cv_json *json, cv_str text, cv_batch *batch, cv_err
     const cv_value *value = cv_map_get(members, cv_cstr("value"));
     cv_record *record = cv_batch_add(batch, cv_cstr(SAMPLE_TOPIC));
     if (key && value && members.size == 2) {
-        if (read_datum(json, cv_value_str(*key), batch->arena, &record->key, err) != CV_OK)
+        if (envelope_read(json, cv_value_str(*key), batch->arena, &record->key, err) != CV_OK)
             return cv_wrap(err, "the key");
         text = cv_value_str(*value);
     } else {
         cv_str name = cv_str_format(batch->arena, "key-%zu", batch->record_count);
         cv_record_set_key(record, cv_schema_optional(CV_STRING), cv_string(name));
     }
-    return read_datum(json, text, batch->arena, &record->value, err);
+    return envelope_read(json, text, batch->arena, &record->value, err);
 }
 
 static cv_status read_records(cv_str input, cv_batch *batch, cv_error *err) {

@@ -1,6 +1,7 @@
 /* clusters.c - swaps the settings in both layers, so that the rules on credentials still hold. */
 #include "worker/letters/clusters.h"
 
+#include "worker/base/keep.h"
 #include "worker/unit/services.h"
 
 static cv_str servers_of(const struct unit *unit, int role, cv_arena *arena) {
@@ -31,15 +32,12 @@ static void swap(cv_config *config, const char *first, const char *second, cv_ar
     cv_config_free(before[1]);
 }
 
-static void release_config(void *config) { cv_config_free(config); }
-
 bool clusters_reverse(struct unit *unit, cv_arena *arena) {
     if (cv_str_equal(servers_of(unit, CV_CONSUMER, arena), servers_of(unit, CV_PRODUCER, arena)))
         return false;
     struct worker_config *worker = cv_arena_alloc(arena, sizeof *worker);
     *worker = *unit->worker;
-    worker->all = cv_config_copy(worker->all);
-    cv_arena_defer(arena, release_config, worker->all);
+    worker->all = keep_config(arena, cv_config_copy(worker->all));
     unit->worker = worker;
     swap(worker->all, "consumer.", "producer.", arena);
     swap(unit->config->resolved, client_override_prefix(CV_CONSUMER),

@@ -1,5 +1,6 @@
 /* auth.c - basic authentication against a file of passwords. */
 #include "worker/rest/auth.h"
+#include "worker/base/keep.h"
 #include "worker/config/login_files.h"
 #include <culvert/jaas.h>
 #include <culvert/text.h>
@@ -12,12 +13,9 @@
 
 enum { FILE_MAX_BYTES = 1 << 20 };
 
-static void release_users(void *users) { cv_config_free(users); }
-
 static cv_status read_users(const char *path, cv_arena *arena, const cv_config **out,
                             cv_error *err) {
-    cv_config *users = cv_config_new();
-    cv_arena_defer(arena, release_users, users);
+    cv_config *users = keep_config(arena, cv_config_new());
     *out = users;
     cv_buffer text = {0};
     cv_status status = cv_buffer_read_file(&text, path, FILE_MAX_BYTES, err);

@@ -6,7 +6,7 @@
 #include "worker/base/user_json.h"
 #include "worker/rest/exchange.h"
 
-enum { BODY_MAX_BYTES = 4 << 20, BODY_MAX_DEPTH = USER_JSON_MAX_DEPTH };
+enum { BODY_MAX_BYTES = 4 << 20 };
 
 enum body_numbers {
     NUMBERS_AS_NUMBERS,

@@ -2,7 +2,6 @@
 #include "worker/base/config_json.h"
 #include "worker/rest/body.h"
 #include "worker/rest/endpoints.h"
-#include <strings.h>
 
 /* Short enough that, fully escaped, it still fits in a request line. */
 enum { NAME_MAX_BYTES = 2048 };
@@ -126,18 +125,6 @@ static void put(const struct call *call, const char *name, json_t *config,
 
 static bool is_absent(const json_t *member) { return !member || json_is_null(member); }
 
-static bool read_initial_state(const json_t *member, enum target_state *state) {
-    static const char *const names[] = {
-        [TARGET_RUNNING] = "RUNNING", [TARGET_PAUSED] = "PAUSED", [TARGET_STOPPED] = "STOPPED"};
-    for (size_t i = 0; i < CV_COUNT(names) && json_is_string(member); i++) {
-        if (strcasecmp(json_string_value(member), names[i]) == 0) {
-            *state = (enum target_state)i;
-            return true;
-        }
-    }
-    return is_absent(member);
-}
-
 void create_connector(const struct call *call) {
     struct exchange *exchange = call->exchange;
     json_t *body = body_object(exchange, NUMBERS_AS_TEXT, create_shape);
@@ -150,7 +137,7 @@ void create_connector(const struct call *call) {
         reply_error(exchange, 400, "\"name\" is not a string. Send %s.", create_shape);
     } else if (!json_is_object(config)) {
         reply_error(exchange, 400, "The body has no \"config\" object. Send %s.", create_shape);
-    } else if (!read_initial_state(json_object_get(body, "initial_state"), &options.initial)) {
+    } else if (!initial_state_read(json_object_get(body, "initial_state"), &options.initial)) {
         reply_error(exchange, 400, "\"initial_state\" must be RUNNING, PAUSED or STOPPED.");
     } else if (body_as_config(exchange, config)) {
         cv_str trimmed = cv_str_trim(cv_cstr(is_absent(name) ? "" : json_string_value(name)));

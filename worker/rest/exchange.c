@@ -1,6 +1,8 @@
 /* exchange.c - headers and replies. */
 #include "worker/rest/exchange.h"
 #include "worker/base/config_json.h"
+#include "worker/base/format.h"
+#include "worker/base/keep.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -18,11 +20,8 @@ void exchange_free(struct exchange *exchange) {
     free(exchange);
 }
 
-static void release_json(void *json) { json_decref(json); }
-
 json_t *exchange_keep(struct exchange *exchange, json_t *json) {
-    cv_arena_defer(exchange->arena, release_json, json);
-    return json;
+    return keep_json(exchange->arena, json);
 }
 
 void header_add(cv_arena *arena, struct header **list, const char *name, const char *value) {
@@ -69,12 +68,7 @@ void reply_json(struct exchange *exchange, int status, json_t *json) {
 }
 
 void reply_error(struct exchange *exchange, int status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *message;
-    if (vasprintf(&message, format, arguments) < 0)
-        abort();
-    va_end(arguments);
+    char *message = FORMATTED(format);
     reply_json(exchange, status,
                json_pack("{si so}", "error_code", status, "message", text_to_json(message)));
     free(message);

@@ -1,6 +1,7 @@
 /* tls.c - key stores, protocols, cipher suites and client certificates for HTTPS. */
 #include "worker/rest/tls.h"
 #include "worker/base/log.h"
+#include "worker/config/lists.h"
 #include "worker/rest/exchange.h"
 #include <culvert/keystore.h>
 #include <gnutls/x509.h>
@@ -16,13 +17,6 @@ static const cv_setting settings[] = {
     {CV_BIND("ssl.enabled.protocols", struct options, protocols), .fallback = "TLSv1.2,TLSv1.3"},
     {CV_BIND("ssl.cipher.suites", struct options, suites)},
 };
-
-static bool list_has(cv_list list, const char *text) {
-    for (size_t i = 0; i < list.count; i++)
-        if (cv_str_is(list.items[i], text))
-            return true;
-    return false;
-}
 
 struct suite {
     gnutls_kx_algorithm_t exchange; /* TLS 1.3 suites have none. */
@@ -63,8 +57,8 @@ static const char *priorities(const struct options *options, cv_arena *arena) {
             text = cv_str_format(arena, "%s:+%s", text.data, gnutls_kx_get_name(suite.exchange));
         *(suite.exchange ? &has_12 : &has_13) = true;
     }
-    has_12 &= list_has(options->protocols, "TLSv1.2");
-    has_13 &= list_has(options->protocols, "TLSv1.3");
+    has_12 &= list_has(options->protocols, cv_cstr("TLSv1.2"));
+    has_13 &= list_has(options->protocols, cv_cstr("TLSv1.3"));
     if (!has_12 && !has_13)
         return NULL;
     return cv_str_format(arena, "%s:-VERS-ALL%s%s", text.data, has_13 ? ":+VERS-TLS1.3" : "",

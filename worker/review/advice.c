@@ -2,10 +2,11 @@
 #include "worker/review/advice.h"
 
 #include "plugins/sdk/host.h"
+#include "worker/base/format.h"
+#include "worker/base/spelling.h"
 #include "worker/base/warnings.h"
 #include "worker/config/lists.h"
 #include "worker/config/placeholders.h"
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -19,12 +20,9 @@ struct subject {
 };
 
 CV_PRINTF(3, 4) static void advise(json_t *findings, const char *key, const char *format, ...) {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    char *text = FORMATTED(format);
     findings_add(findings, "advice", key, text);
+    free(text);
 }
 
 static cv_str value_of(const cv_config *config, const char *key) {
@@ -38,8 +36,7 @@ static bool is_set_to(const cv_config *config, const char *key, const char *want
 
 /* Whether the class, without its package and any $Key or $Value, is `name`. */
 static bool is_a(const cv_plugin *plugin, const char *name) {
-    const char *class = plugin ? cvh_plugin_class(plugin) : "";
-    const char *simple = strrchr(class, '.') ? strrchr(class, '.') + 1 : class;
+    const char *simple = plugin ? simple_name(cvh_plugin_class(plugin)) : "";
     return cv_str_is(cv_str_of(simple, strcspn(simple, "$")), name);
 }
 

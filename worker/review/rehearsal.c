@@ -2,9 +2,11 @@
 #include "worker/base/clock.h"
 #include "worker/base/config_json.h"
 #include "worker/base/warnings.h"
+#include "worker/config/definitions.h"
 #include "worker/config/lists.h"
 #include "worker/config/logging.h"
 #include "worker/config/validate.h"
+#include "worker/review/envelope.h"
 #include "worker/review/jobs.h"
 #include "worker/task/chain.h"
 #include <culvert/json.h>
@@ -23,13 +25,6 @@ struct rehearsal {
     bool is_mirror;       /* It passes those bytes on as they are. */
 };
 
-static bool has_setting(const cv_plugin *plugin, const char *name) {
-    for (size_t i = 0; i < plugin->settings.count; i++)
-        if (strcmp(cv_settings_at(plugin->settings, i).name, name) == 0)
-            return true;
-    return false;
-}
-
 /* A sample must leave no schema behind: later ones would have to be compatible with it. */
 static void adapt_converter(const struct rehearsal *self, struct choice *choice,
                             const char *assumed) {
@@ -38,7 +33,7 @@ static void adapt_converter(const struct rehearsal *self, struct choice *choice,
             CONFIG_LOGGER, NULL, choice->setting,
             "%s is not set, so %s is assumed. Name the worker's file first, to use its converters.",
             choice->setting, assumed);
-    if (unit_is_sink(self->unit) || !has_setting(choice->plugin, REGISTERS))
+    if (unit_is_sink(self->unit) || !plugin_has_setting(choice->plugin, REGISTERS))
         return;
     const char *given = cv_config_get(choice->config, REGISTERS);
     if (given && strcasestr(given, "false"))
@@ -85,7 +80,8 @@ static cv_status prepare(struct rehearsal *self, cv_error *err) {
                             cv_cstr("sample"));
     self->origin =
         topic ? self->topic : first_topic(config, CV_CHOICES("source.topics"), self->topic);
-    bool sink = unit_is_sink(unit), copies = has_setting(config->plugin, "source.value.converter");
+    bool sink = unit_is_sink(unit),
+         copies = plugin_has_setting(config->plugin, "source.value.converter");
     self->is_decoded = sink || copies;
     self->is_mirror = !self->is_decoded && ((const cv_source *)config->plugin)->converter;
     if (chain_open(&self->chain, unit, err) != CV_OK)
@@ -101,27 +97,6 @@ static cv_str bytes_of(cv_arena *arena, const json_t *sample) {
     return bytes;
 }
 
-static cv_status read_structure(struct rehearsal *self, cv_str text, cv_datum *datum,
-                                cv_error *err) {
-    cv_arena *arena = self->batch->arena;
-    cv_value members;
-    if (cv_json_split(self->json, text, arena, &members, err) != CV_OK)
-        return err->status;
-    bool is_pair = members.type == CV_MAP && members.size == 2;
-    const cv_value *schema = is_pair ? cv_map_get(members, cv_cstr("schema")) : NULL;
-    const cv_value *payload = is_pair ? cv_map_get(members, cv_cstr("payload")) : NULL;
-    if (schema && payload) {
-        if (cv_json_read_schema(self->json, cv_value_str(*schema), &datum->schema, err) != CV_OK)
-            return err->status;
-        if (datum->schema) {
-            cv_schema_hold(arena, datum->schema);
-            cv_schema_release(datum->schema);
-        }
-        text = cv_value_str(*payload);
-    }
-    return cv_json_read(self->json, datum->schema, text, arena, &datum->value, err);
-}
-
 /* As the connector would have made it. */
 static cv_status read_datum(struct rehearsal *self, const json_t *sample, cv_datum *datum,
                             cv_error *err) {
@@ -131,7 +106,7 @@ static cv_status read_datum(struct rehearsal *self, const json_t *sample, cv_dat
     } else if (self->is_mirror || member_is(sample, "format", "base64")) {
         *datum = (cv_datum){.schema = cv_schema_optional(CV_BYTES), .value = cv_bytes(bytes)};
     } else if (member_is(sample, "format", "json")) {
-        return read_structure(self, bytes, datum, err);
+        return envelope_read(self->json, bytes, self->batch->arena, datum, err);
     } else if (bytes.data) {
         *datum = (cv_datum){.schema = cv_schema_of(CV_STRING), .value = cv_string(bytes)};
     }

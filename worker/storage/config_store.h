@@ -31,8 +31,7 @@ struct wanted {
 };
 
 /* Told of each change from now on, in order. It must not block. Takes the reference to one of:
- *   {"type": "changed", "connector"}, with "rebalance", its position, if it changes the set of
- * units
+ *   {"type": "changed", "connector"}, with "rebalance", its position, if the set of units changes
  *   {"type": "restart", "connector", "include_tasks", "only_failed"}
  *   {"type": "level", "logger", "level"} */
 typedef void config_listener(void *context, json_t *event);

@@ -1,21 +1,15 @@
 /* stores.c - opens the stores that the worker's mode calls for. */
 #include "worker/storage/stores.h"
 
+#include "worker/base/keep.h"
 #include <pthread.h>
 #include <stdlib.h>
-
-static void release_config(void *config) { cv_config_free(config); }
-
-static cv_config *keep(cv_arena *arena, cv_config *config) {
-    cv_arena_defer(arena, release_config, config);
-    return config;
-}
 
 struct new_topic internal_topic_creation(const struct worker_config *worker, const char *prefix,
                                          const struct internal_topic *topic, cv_arena *arena) {
     static const char *const not_settings[] = {"topic", "partitions", "replication.factor",
                                                "file.filename"};
-    cv_config *settings = keep(arena, cv_config_subset(worker->all, prefix));
+    cv_config *settings = keep_config(arena, cv_config_subset(worker->all, prefix));
     for (size_t i = 0; i < CV_COUNT(not_settings); i++)
         cv_config_set(settings, not_settings[i], NULL);
     return (struct new_topic){topic->partitions, topic->replication_factor, settings};
@@ -24,7 +18,7 @@ struct new_topic internal_topic_creation(const struct worker_config *worker, con
 static struct client_request internal_client(const struct worker_config *worker, int role,
                                              const char *purpose, cv_arena *arena) {
     cv_str own_id = cv_str_trim(cv_cstr(cv_config_get(worker->all, "client.id")));
-    cv_config *defaults = keep(arena, cv_config_new());
+    cv_config *defaults = keep_config(arena, cv_config_new());
     cv_config_set(defaults, "client.id",
                   cv_str_format(arena, "%s-%.*s%s%s", worker->cluster->group.data,
                                 CV_STR_ARG(own_id), own_id.size ? "-" : "", purpose)

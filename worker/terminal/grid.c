@@ -1,6 +1,7 @@
 /* grid.c - lays cells out in columns. */
 #include "worker/terminal/grid.h"
 
+#include "worker/base/format.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -47,12 +48,7 @@ void grid_add(struct grid *grid, enum style style, const char *text) {
 }
 
 void grid_addf(struct grid *grid, enum style style, const char *format, ...) {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    va_end(arguments);
+    char *text = FORMATTED(format);
     grid_add(grid, style, text);
     free(text);
 }

@@ -1,6 +1,7 @@
 /* terminal.c - escapes, measures and colours text. */
 #include "worker/terminal/terminal.h"
 
+#include "worker/base/format.h"
 #include "worker/base/secrets.h"
 #include <locale.h>
 #include <stdio.h>
@@ -75,18 +76,8 @@ void put_str(enum style style, cv_str text) {
     cv_buffer_free(&shown);
 }
 
-CV_PRINTF(1, 0) static char *format_list(const char *format, va_list arguments) {
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        abort();
-    return text;
-}
-
 void put(enum style style, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments);
-    va_end(arguments);
+    char *text = FORMATTED(format);
     put_str(style, cv_cstr(text));
     free(text);
 }
@@ -97,10 +88,7 @@ void end_line(void) {
 }
 
 void say(enum style style, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments);
-    va_end(arguments);
+    char *text = FORMATTED(format);
     put_str(style, cv_cstr(text));
     end_line();
     free(text);
@@ -121,10 +109,7 @@ void say_json(const json_t *json, bool indented) {
 }
 
 void complain(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments), *shown = secrets_redact(text);
-    va_end(arguments);
+    char *text = FORMATTED(format), *shown = secrets_redact(text);
     cv_buffer out = {0};
     for (cv_str rest = cv_str_trim(cv_cstr(shown)), line; cv_str_split(&rest, '\n', &line);) {
         cv_buffer_add_cstr(&out, out.size ? "  " : "culvert: ");

@@ -1,4 +1,5 @@
 /* check.c - culvert check. */
+#include "worker/base/spelling.h"
 #include "worker/base/warnings.h"
 #include "worker/launcher/job_names.h"
 #include "worker/terminal/grid.h"
@@ -131,10 +132,6 @@ static void judge_connector(struct check *self, const char *name, const json_t *
                   "missing", missing, "findings", paper.findings);
     json_object_set_new(connector, "verdict", json_string(verdict_of(connector)->name));
     json_array_append_new(self->connectors, connector);
-}
-
-static const char *simple_name(const char *class) {
-    return class && strrchr(class, '.') ? strrchr(class, '.') + 1 : class;
 }
 
 static void add_row(struct grid *grid, const json_t *connector) {

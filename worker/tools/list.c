@@ -1,4 +1,5 @@
 /* list.c - culvert list. */
+#include "worker/base/spelling.h"
 #include "worker/terminal/grid.h"
 #include "worker/tools/states.h"
 #include "worker/tools/tools.h"
@@ -19,13 +20,13 @@ static json_t *describe(const char *name, const json_t *info, const json_t *stat
 static void add_row(struct grid *grid, cv_arena *arena, const char *name, const json_t *info,
                     const json_t *status) {
     enum style style;
-    const char *state = unit_state(status_unit(status, 0)), *class = class_of(info);
+    const char *state = unit_state(status_unit(status, 0));
     const char *tasks = status_sum_tasks(arena, status, &style);
     grid_add(grid, PLAIN, name);
     grid_add(grid, PLAIN, member_text(info, "type"));
     grid_add(grid, state_style(state), state);
     grid_add(grid, style, tasks);
-    grid_add(grid, PLAIN, class && strrchr(class, '.') ? strrchr(class, '.') + 1 : class);
+    grid_add(grid, PLAIN, simple_name(class_of(info)));
 }
 
 void command_list(struct run *run) {

@@ -2,6 +2,7 @@
 #include "worker/tools/samples.h"
 
 #include "worker/base/config_json.h"
+#include "worker/base/keep.h"
 #include "worker/base/spelling.h"
 #include <culvert/config.h>
 #include <culvert/json.h>
@@ -16,13 +17,9 @@ static json_t *datum_new(const char *format, cv_str data) {
     return json_pack("{ssss%}", "format", format, "data", data.data, data.size);
 }
 
-static void release(void *json) { json_decref(json); }
-
 /* NULL for what only our own parser reads, such as a very long number. */
 static json_t *load(struct reader *self, cv_str text) {
-    json_t *json = json_loadb(text.data, text.size, JSON_DECODE_ANY, NULL);
-    cv_arena_defer(self->arena, release, json);
-    return json;
+    return keep_json(self->arena, json_loadb(text.data, text.size, JSON_DECODE_ANY, NULL));
 }
 
 /* As a dead letter shows its parts. */
@@ -55,8 +52,7 @@ static json_t *read_datum(struct reader *self, cv_str text, cv_error *err) {
         return read_exhibit(self, json, err);
     if (json_object_size(json) == 1 && member_text(json, "base64")) {
         json_t *exhibit = datum_new("base64", cv_cstr(member_text(json, "base64")));
-        cv_arena_defer(self->arena, release, exhibit);
-        return read_exhibit(self, exhibit, err);
+        return read_exhibit(self, keep_json(self->arena, exhibit), err);
     }
     if (!cv_str_starts_with(text, "\""))
         return datum_new("json", text);

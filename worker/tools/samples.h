@@ -8,8 +8,7 @@
 enum { SAMPLES_MAX = 10000, SAMPLES_MAX_BYTES = 16 << 20 };
 
 /* A record for each line that is not blank, as worker/review/jobs.h takes them. `text` is UTF-8,
- * and `format` is that of
- * --format. NULL with a DATA error that names the line. */
+ * and `format` is that of --format. NULL with a DATA error that names the line. */
 json_t *samples_parse(cv_str text, const char *format, cv_error *err);
 
 #endif

@@ -20,8 +20,8 @@ struct unit_client unit_client_settings(const struct unit *unit, int role, const
 struct unit_client unit_client_from(const struct unit *unit, const cv_config *resolved, int role,
                                     const char *purpose);
 void unit_client_free(struct unit_client *settings);
-/* A client that needs nothing more than those settings. */
-/* `group` is one whose offsets it will list, or NULL. */
+/* A client that needs nothing more than those settings. `group` is one whose offsets it will list,
+ * or NULL. */
 struct client *unit_admin_open(const struct unit *unit, const char *purpose, const char *group,
                                cv_error *err);
 /* A whole-number Java setting that the worker applies itself. */

@@ -69,10 +69,10 @@ CV_TEST(mistakes_say_what_to_change, t) {
 
 CV_TEST(depth_is_limited, t) {
     cv_str text = cv_cstr("1");
-    for (int depth = 1; depth <= BODY_MAX_DEPTH + 1; depth++) {
+    for (int depth = 1; depth <= USER_JSON_MAX_DEPTH + 1; depth++) {
         text = cv_str_format(t->arena, "{\"a\":%s}", text.data);
         bool accepted = body_object(with_body(t, text), NUMBERS_AS_NUMBERS, "") != NULL;
-        CV_EXPECT_INT(t, accepted, depth <= BODY_MAX_DEPTH);
+        CV_EXPECT_INT(t, accepted, depth <= USER_JSON_MAX_DEPTH);
     }
 }
 
