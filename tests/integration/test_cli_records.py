@@ -23,6 +23,7 @@ from harness import (
 )
 from harness.cli import HOSTILE, client_of, culvert, environment
 from harness.trouble import TROUBLE_PLUGINS, trouble_source
+from harness.web import WebServer
 from test_dead_letters import Sink
 
 JSON = {"value.converter": JSON_CONVERTER, "value.converter.schemas.enable": "false"}
@@ -113,6 +114,22 @@ def test_top_names_bytes_and_gives_no_lag_for_a_failed_sink(cli, worker, broker,
     assert [row[5] for row in table.rows[1:3]] == ["0 B", "-"]
 
 
+def test_top_sorts_lags_in_records_above_those_in_bytes():
+    lags = {"a": (0, "records"), "b": (9000, "bytes"), "c": (5, "records"), "d": (None, None)}
+    lags |= {"e": (70, "records"), "f": (20, "bytes")}
+    connectors = {
+        name: {"tasks": [{"state": "RUNNING", "lag": lag, "lag_unit": unit}]}
+        for name, (lag, unit) in lags.items()
+    }
+    server = WebServer().start()  # Real lags would not stand still.
+    server.intercept = lambda request: (200, {"connectors": connectors})
+    try:
+        rows = client_of(server)("top", "--json", "--interval", 1, "--sort", "lag").json
+    finally:
+        server.stop()
+    assert "".join(row["name"] for row in rows) == "ecbfad"
+
+
 @pytest.mark.parametrize("ending", ["q", "signal"])
 def test_top_gives_the_terminal_back(cli, worker, sink, ending):
     ours, theirs = pty.openpty()
@@ -198,6 +215,14 @@ def test_letters_are_chosen_by_their_places(cli, sink):
     cli("dlq", "replay", sink.name, "0:0", "--again")
     assert sink.replayed() == ["a", "c", "d", "a"]
     assert "no partition 9" in cli("dlq", "replay", sink.name, "9:0", status=3).err
+
+
+def test_a_list_says_why_it_has_fewer_letters_than_the_count(cli, sink):
+    sink.fill([sink.letter("a", owner="other"), sink.letter("b")])
+    assert cli("dlq", "list").rows[1][2] == "2"
+    listed = cli("dlq", "list", sink.name)
+    assert listed.rows[-1] == ["1 letter waiting."]
+    assert "Passed over 1 letter of other connectors" in listed.err
 
 
 def test_a_replay_that_stops_loses_and_repeats_nothing(cli, sink):

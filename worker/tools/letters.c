@@ -133,7 +133,7 @@ static void say_letter(const json_t *letter) {
 
 static void list(struct api *api, json_t *body) {
     struct run *run = api->run;
-    int64_t shown = 0, most = run_number(run, OPTION_LETTERS);
+    int64_t shown = 0, others = 0, most = run_number(run, OPTION_LETTERS);
     while (goes_on(run, body) && shown < most) {
         json_object_set_new(body, "count", json_integer(MIN(most - shown, READ_PAGE)));
         json_t *page = turn_page(api, "/dead-letters/read", body), *letter;
@@ -145,8 +145,12 @@ static void list(struct api *api, json_t *body) {
                 say_letter(letter);
             shown++;
         }
+        others += member_integer(page, "others");
         json_decref(page);
     }
+    if (others > 0)
+        complain("Passed over %" PRId64 " letter%s of other connectors.", others,
+                 others == 1 ? "" : "s");
     if (goes_on(run, body))
         complain("The queue goes on. Raise --count to see more.");
     else if (!run->status && !run_has(run, OPTION_JSON))

@@ -24,10 +24,20 @@ static double figure_of(const json_t *row, const char *name) {
     return json_is_number(figure) ? json_number_value(figure) : -1;
 }
 
+/* A lag in bytes cannot be compared with one in records, which comes first. */
+static bool comes_before(const json_t *a, const json_t *b, const char *column) {
+    double first = figure_of(a, column), second = figure_of(b, column);
+    bool in_records = member_is(a, "lag_unit", "records");
+    if (strcmp(column, "lag") == 0 && first > 0 && second > 0 &&
+        in_records != member_is(b, "lag_unit", "records"))
+        return in_records;
+    return first > second;
+}
+
 /* The greatest first. Names come in order, and "name" is no figure. */
 static void insert_row(json_t *rows, json_t *row, const char *column) {
     size_t at = json_array_size(rows);
-    while (at > 0 && figure_of(json_array_get(rows, at - 1), column) < figure_of(row, column))
+    while (at > 0 && comes_before(row, json_array_get(rows, at - 1), column))
         at--;
     json_array_insert_new(rows, at, row);
 }
