@@ -226,6 +226,7 @@ def test_advice_on_a_connector_ends_with_its_cause(check, worker, connector, sai
     [
         ({"offset.storage.file.filename": "/tmp/connect.offsets"}, "empty /tmp"),
         ({"listeners": "http://:8083"}, "Whoever can reach"),
+        ({"listeners": "http://:8083", "ssl.client.auth": "required"}, "Whoever can reach"),
         (CLUSTER | {"listeners": None}, "127.0.0.1 only"),
         ({"security.protocol": "SSL", "producer.security.protocol": "SSL"}, "consumer.security"),
         ({"producer.acks": 0}, "lose"),
@@ -234,6 +235,22 @@ def test_advice_on_a_connector_ends_with_its_cause(check, worker, connector, sai
 def test_advice_on_a_worker(check, settings, said):
     [(_, level, message)] = check(WORKER | settings)
     assert (level, said in message) == ("advice", True), message
+
+
+def test_offsets_in_memory_mark_a_standalone_worker(check):
+    memory = {"offset.storage": "memory", "offset.storage.file.filename": None}
+    assert check(WORKER | memory | {"group.id": "g"}) == []
+
+
+def test_overrides_must_add_up_to_a_client(check):
+    sasl = {"security.protocol": "SASL_PLAINTEXT", "sasl.mechanism": "PLAIN"}
+    sink = SINK | {f"consumer.override.{key}": value for key, value in sasl.items()}
+    [(_, level, message)] = check(WORKER, sink, status=3)
+    assert (level, "sasl.jaas.config is not set" in message) == ("error", True), message
+    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    login = {"consumer.sasl.jaas.config": f'{module} required username="a" password="b";'}
+    assert check(WORKER | login, sink) == []
+    assert check(sink) == []
 
 
 def test_a_cluster_holds_connectors_to_its_allowed_paths(check):

@@ -96,6 +96,13 @@ def test_a_source_takes_strings_or_structures(attempt):
     assert last(shown)["data"] == '{"schema":{"type":"int8","optional":false},"payload":7}'
 
 
+def test_only_a_sink_may_route_to_a_name_that_kafka_refuses(attempt):
+    steps = STEPS | {"transforms": "route", "transforms.route.replacement": "eu/$1"}
+    said = attempt(SOURCE | steps, "1", status=3).err
+    assert 'line 1: "eu/lines" is not a valid topic name' in said
+    assert attempt(SINK | steps, "1").rows[-1] == ["1 passed, 0 dropped, 0 rejected."]
+
+
 def test_a_topic_source_decodes_and_encodes(attempt):
     copy = SOURCE | {"connector.class": "culvert.TopicSource", "source.topics": "from"}
     shown = attempt(copy | {"source.value.converter": "StringConverter"}, "hi", "--json").json

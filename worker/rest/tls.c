@@ -1,6 +1,7 @@
 /* tls.c - key stores, protocols, cipher suites and client certificates for HTTPS. */
 #include "worker/rest/tls.h"
 #include "worker/base/log.h"
+#include "worker/base/warnings.h"
 #include "worker/config/lists.h"
 #include "worker/rest/exchange.h"
 #include <culvert/keystore.h>
@@ -106,10 +107,10 @@ cv_status tls_load(const cv_config *worker, const char *setting, cv_arena *arena
     bool has_own = cv_config_count(own) > 0;
     if (has_own && cv_config_get(worker, "ssl.client.auth") &&
         !cv_config_get(own, "ssl.client.auth"))
-        log_at(REST_LOGGER, CV_LOG_WARN,
-               "ssl.client.auth does not apply to %s, which has settings of its own. Set "
-               "%sssl.client.auth.",
-               setting, prefix);
+        warn_about(REST_LOGGER, NULL, "ssl.client.auth",
+                   "ssl.client.auth does not apply to %s, which has settings of its own. Set "
+                   "%sssl.client.auth.",
+                   setting, prefix);
     cv_status status = load(has_own ? own : worker, has_own ? prefix : "", arena, tls, err);
     cv_config_free(own);
     return status == CV_OK ? CV_OK : cv_wrap(err, "HTTPS in %s", setting);

@@ -3,6 +3,7 @@
 
 #include "plugins/sdk/host.h"
 #include "worker/base/format.h"
+#include "worker/base/keep.h"
 #include "worker/base/spelling.h"
 #include "worker/base/warnings.h"
 #include "worker/config/lists.h"
@@ -11,6 +12,7 @@
 #include <strings.h>
 
 #define DLQ "errors.deadletterqueue."
+#define HTTPS "listeners.https."
 
 struct subject {
     const struct worker_config *worker;
@@ -54,16 +56,21 @@ static void advise_on_listeners(const struct worker_config *worker, json_t *find
         advise(findings, "listeners",
                "Without listeners the REST API is on 127.0.0.1 only, where workers on other "
                "machines cannot reach it. Java's default is listeners=http://:8083.");
-    bool guarded = value_of(worker->all, "rest.extension.classes").size > 0 ||
-                   is_set_to(worker->all, "listeners.https.ssl.client.auth", "required") ||
-                   is_set_to(worker->all, "ssl.client.auth", "required");
-    for (size_t i = 0; i < listeners.count && !guarded; i++) {
-        const char *host = strstr(listeners.items[i].data, "://");
+    if (value_of(worker->all, "rest.extension.classes").size > 0)
+        return;
+    bool has_own_tls =
+        cv_config_count(keep_config(worker->arena, cv_config_subset(worker->all, HTTPS))) > 0;
+    bool wants_certificate = is_set_to(
+        worker->all, has_own_tls ? HTTPS "ssl.client.auth" : "ssl.client.auth", "required");
+    for (size_t i = 0; i < listeners.count; i++) {
+        const char *url = listeners.items[i].data, *host = strstr(url, "://");
+        if (wants_certificate && strncasecmp(url, "https:", 6) == 0)
+            continue;
         if (host && strncmp(host, "://127.", 7) != 0 && strncmp(host, "://[::1]", 8) != 0 &&
             strncasecmp(host, "://localhost:", 13) != 0)
             advise(findings, "listeners",
                    "Whoever can reach the REST API can read connectors' settings and records, and "
-                   "change them. Require a password or client certificates.");
+                   "change them. Require a password, or HTTPS with client certificates.");
     }
 }
 

@@ -144,6 +144,15 @@ static cv_status add_record(struct rehearsal *self, const json_t *sample, int64_
     return CV_OK;
 }
 
+/* A source's task fails on such a name, whatever errors.tolerance says. */
+static cv_status check_topic(const struct rehearsal *self, cv_error *err) {
+    const cv_record *record = self->batch->records[0];
+    if (unit_is_sink(self->unit) || record->fate != CVH_LIVE || cv_topic_is_valid(record->topic))
+        return CV_OK;
+    cv_fail(err, CV_ERR_CONFIG, "\"%.*s\" is not a valid topic name", CV_STR_ARG(record->topic));
+    return cv_hint(err, "A name has 1 to 249 letters, digits, dots, hyphens and underscores.");
+}
+
 /* Each record is a batch, so that one which is rejected hides none of the others. */
 static cv_status run_records(struct rehearsal *self, cv_error *err) {
     struct unit *unit = self->unit;
@@ -157,7 +166,7 @@ static cv_status run_records(struct rehearsal *self, cv_error *err) {
         unit->tapped = true;
         cvh_batch_reset(self->batch);
         if (add_record(self, sample, (int64_t)i, err) != CV_OK ||
-            chain_run(&self->chain, self->batch, err) != CV_OK)
+            chain_run(&self->chain, self->batch, err) != CV_OK || check_topic(self, err) != CV_OK)
             return cv_wrap(err, "The record on line %d", (int)member_integer(sample, "line"));
     }
     return CV_OK;

@@ -88,13 +88,23 @@ static void add_validation(const struct site *site, const json_t *request, json_
     json_decref(validation);
 }
 
-static void warn_of_overrides(const struct site *site, const struct connector_config *config) {
+/* Validation takes each override by itself. Together with the worker's settings they may still not
+ * make a client, as when a login is missing. */
+static void judge_clients(const struct site *site, const json_t *request,
+                          const struct connector_config *config, json_t *findings) {
+    struct trial trial = {.site = site, .trusted = config->trusted};
     for (int role = CV_PRODUCER; role <= CV_ADMIN; role++) {
+        if (!connector_uses_client(config, role))
+            continue;
         cv_config *overrides = cv_config_subset(config->resolved, client_override_prefix(role));
-        struct client_request request =
-            trial_client(&(struct trial){.site = site}, role, overrides);
-        if (connector_uses_client(config, role))
-            client_warn_ignored(&request);
+        cv_config *properties = NULL;
+        struct client_request client = trial_client(&trial, role, overrides);
+        cv_error err;
+        client_warn_ignored(&client);
+        if (!member_flag(request, "stand_in") && findings_count(findings, "error") == 0 &&
+            client_translate(&client, &properties, &err) != CV_OK)
+            add_error(findings, "", err.message, err.hint);
+        cv_config_free(properties);
         cv_config_free(overrides);
     }
 }
@@ -161,7 +171,7 @@ json_t *review_connector(struct link *link, json_t *request, cv_error *err) {
         connector_config_review(site, raw, member_flag(request, "trusted"), &faults);
     faults_close(&faults, NULL);
     if (config->plugin)
-        warn_of_overrides(site, config);
+        judge_clients(site, request, config, findings);
     warnings_collect(NULL);
     if (member_flag(request, "stand_in"))
         allow_for_stand_in(raw, findings);

@@ -22,7 +22,7 @@ static void close_desk(void *argument) {
 
 static bool is_for_cluster(const json_t *config) {
     return json_object_get(config, "config.storage.topic") ||
-           (json_object_get(config, "group.id") &&
+           (json_object_get(config, "group.id") && !json_object_get(config, "offset.storage") &&
             !json_object_get(config, "offset.storage.file.filename"));
 }
 
