@@ -84,6 +84,15 @@ def test_a_tap_and_an_upgrade_reach_every_worker(cluster, run, plugins, topic):
     wait_equal(lambda: tap(cluster.members[0]), [(0, "2"), (0, "2"), (1, "2"), (1, "2")])
 
 
+def test_a_request_with_a_whole_url_is_passed_on(cluster, run, topic):
+    name = run(trouble_source(topic, {"tasks.max": 2}))
+    cluster.wait_spread(name, 2)
+    follower = cluster.members[1]
+    whole = {"proxies": {"http": follower.url}}  # Gives "GET http://host/path HTTP/1.1".
+    assert all(follower.get("/progress", **whole).json()["workers"].values())
+    assert follower.put(f"/connectors/{name}/stop", **whole).status_code == 204
+
+
 def test_a_replay_at_one_worker_is_known_at_the_other(cluster, run, broker, topic, tmp_path):
     queue = broker.create_topic()
     broker.produce(queue, [Record("a"), Record("b")])

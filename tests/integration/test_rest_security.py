@@ -7,7 +7,10 @@ import subprocess
 import pytest
 import requests
 
-from harness import file_source, free_port
+from harness import file_source, free_port, write_properties
+from harness.cli import culvert
+from harness.cluster import Member
+from test_cli_check import WORKER
 
 PACKAGE = "org.apache.kafka.connect.rest.basic.auth.extension"
 BASIC_AUTH = {"rest.extension.classes": f"{PACKAGE}.BasicAuthSecurityRestExtension"}
@@ -120,6 +123,29 @@ def test_client_certificates(new_worker, stores, mode, anonymous):
         assert https_get(stores, port, None, version) == anonymous
         assert https_get(stores, port, "forged", version) is None
         assert https_get(stores, port, "other-server", version) is None
+
+
+def test_check_finds_certificates_that_are_not_asked_for(stores, tmp_path):
+    settings = https_settings(stores, "listeners.https.") | {"ssl.client.auth": "required"}
+    path = write_properties(tmp_path / "w", WORKER | settings | {"listeners": "https://:8443"})
+    (file,) = culvert("check", "--strict", "--json", path, status=3).json["files"]
+    found = [(each["level"], each["key"]) for each in file["findings"]]
+    assert found == [("warning", "ssl.client.auth"), ("advice", "listeners")]
+
+
+def test_workers_ask_one_another_at_the_advertised_listener(new_cluster, stores, topic):
+    cluster, secure = new_cluster(https_settings(stores, "listeners.https.")), []
+    for _ in range(2):
+        member = Member(cluster.broker, cluster.folder / str(len(secure)), cluster.settings)
+        secure.append(f"https://127.0.0.1:{free_port()}")
+        member.settings["listeners"] = f"{secure[-1]},{member.url}"
+        cluster.members.append(member)
+        member.start()
+    name = member.create(file_source(member.write("in", "a\n"), topic))
+    cluster.wait_placed(name)
+    for url in secure:
+        reply = member.http.get(f"{url}/progress", verify=str(stores / "server.pem")).json()
+        assert reply["connectors"][name]["tasks"][0]["records"] is not None
 
 
 def test_each_kind_of_listener_has_its_own_protocols_and_suites(new_worker, stores):

@@ -103,7 +103,7 @@ static cv_status set_up(struct supervisor *self, const char *worker_file, cv_err
 static cv_status find_cluster(struct supervisor *self, cv_error *err) {
     if (stores_open(&self->stores, self->site.worker, worker_id(self), err) != CV_OK)
         return err->status;
-    self->peers = peers_new(self->site.worker);
+    self->peers = peers_new(self->site.worker, rest_url(self->rest));
     struct cluster_parts parts = {&self->site, &self->stores, self->peers, rest_url(self->rest),
                                   worker_id(self)};
     self->cluster = cluster_open(&parts, err);

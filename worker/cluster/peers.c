@@ -16,14 +16,15 @@
 
 struct peers {
     const struct worker_config *worker;
-    const char *tls_prefix;
+    const char *own_url, *tls_prefix;
     atomic_bool interrupted;
 };
 
-struct peers *peers_new(const struct worker_config *worker) {
+struct peers *peers_new(const struct worker_config *worker, const char *own_url) {
     struct peers *peers = cv_alloc(1, sizeof *peers);
     cv_config *own = cv_config_subset(worker->all, HTTPS_PREFIX);
     *peers = (struct peers){.worker = worker,
+                            .own_url = own_url,
                             .tls_prefix = cv_config_count(own) > 0 ? HTTPS_PREFIX : ""};
     cv_config_free(own);
     return peers;
@@ -31,6 +32,11 @@ struct peers *peers_new(const struct worker_config *worker) {
 
 void peers_interrupt(struct peers *peers) { peers->interrupted = true; }
 void peers_free(struct peers *peers) { free(peers); }
+
+const char *peers_url_of(const struct peers *peers, const char *worker_id, cv_arena *arena) {
+    int scheme_size = (int)strcspn(peers->own_url, ":");
+    return cv_str_format(arena, "%.*s://%s/", scheme_size, peers->own_url, worker_id).data;
+}
 
 static bool is_interrupted(const cv_task *task) {
     return ((struct peers *)task->place.context)->interrupted;

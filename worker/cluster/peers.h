@@ -25,11 +25,14 @@ struct peer_reply {
     cv_str text;
 };
 
-struct peers *peers_new(const struct worker_config *worker);
+/* `own_url`, the one that this worker advertises, is borrowed. */
+struct peers *peers_new(const struct worker_config *worker, const char *own_url);
 /* Makes every request, now or later, fail soon. */
 void peers_interrupt(struct peers *peers);
 void peers_free(struct peers *peers);
 
+/* A worker's id is its advertised listener, which is taken to have the same scheme as ours. */
+const char *peers_url_of(const struct peers *peers, const char *worker_id, cv_arena *arena);
 /* `arena` holds the reply. RETRY when none came. */
 cv_status peers_send(struct peers *peers, const struct peer_request *request, cv_arena *arena,
                      struct peer_reply *reply, cv_error *err);

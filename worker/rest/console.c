@@ -10,9 +10,7 @@ static const char policy[] =
 
 void get_console(const struct call *call) {
     struct exchange *exchange = call->exchange;
-    cv_str target = cv_cstr(exchange->target), path;
-    cv_str_split(&target, '?', &path);
-    if (!call->name && !cv_str_ends_with(path, "/")) {
+    if (!call->name && !cv_str_ends_with(cv_cstr(call->url.path), "/")) {
         reply_header(exchange, "Location", "ui/"); /* Relative, for a proxy that adds a prefix. */
         exchange->status = 302;
         return;

@@ -14,9 +14,8 @@
 /* The same path and query, with "forward" saying whether there may be a further hop. */
 static const char *next_path(const struct call *call, bool first_hop) {
     cv_arena *arena = call->exchange->arena;
-    const char *target = call->exchange->target;
-    cv_str path = cv_str_format(arena, "%.*s?forward=%s", (int)strcspn(target + 1, "?"), target + 1,
-                                first_hop ? "true" : "false");
+    cv_str path =
+        cv_str_format(arena, "%s?forward=%s", call->url.path + 1, first_hop ? "true" : "false");
     for (const struct parameter *each = call->url.parameters;
          each < call->url.parameters + call->url.parameter_count; each++)
         if (strcmp(each->name, "forward") != 0)

@@ -28,21 +28,22 @@ void gather_add_workers(json_t *workers, const json_t *described) {
 static void ask(void *context, json_t *worker_id) {
     struct gathering *gathering = context;
     const struct exchange *exchange = gathering->call->exchange;
-    const char *id = json_string_value(worker_id), *path = exchange->target + 1;
+    const char *id = json_string_value(worker_id);
+    struct peers *peers = herder_peers(gathering->call->herder);
     bool is_post = strcmp(exchange->method, "POST") == 0;
     cv_arena *arena = cv_arena_new();
     struct peer_request request = {
         .method = is_post ? "POST" : "GET",
-        .url = cv_str_format(arena, "%s://%s/", exchange->secure ? "https" : "http", id).data,
-        .path = cv_str_format(arena, "%.*s?forward=false", (int)strcspn(path, "?"), path).data,
+        .url = peers_url_of(peers, id, arena),
+        .path = cv_str_format(arena, "%s?forward=false", gathering->call->url.path + 1).data,
         .authorization = request_header(exchange, "Authorization"),
         .body = is_post ? cv_buffer_str(&exchange->body) : cv_cstr(NULL),
         .timeout_ms = gathering->timeout_ms,
     };
     struct peer_reply reply;
     cv_error err;
-    if (peers_send(herder_peers(gathering->call->herder), &request, arena, &reply, &err) == CV_OK &&
-        reply.status == 200 && json_is_object(reply.body)) {
+    if (peers_send(peers, &request, arena, &reply, &err) == CV_OK && reply.status == 200 &&
+        json_is_object(reply.body)) {
         pthread_mutex_lock(&gathering->lock);
         json_object_set(gathering->replies, id, reply.body);
         pthread_mutex_unlock(&gathering->lock);

@@ -37,6 +37,7 @@ static size_t count_parts(cv_str text, char separator) {
 static bool parse_path(cv_arena *arena, cv_str path, struct url *url) {
     if (!cv_str_starts_with(path, "/"))
         return false;
+    url->path = cv_str_copy(arena, path).data;
     if (cv_str_ends_with(path, "/"))
         path.size--;
     cv_str *segments = cv_arena_zero(arena, count_parts(path, '/'), sizeof *segments);

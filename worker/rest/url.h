@@ -10,6 +10,7 @@ struct parameter {
 
 /* Decoded, with a NUL after each string. The path is split first, so a segment may hold a slash. */
 struct url {
+    const char *path; /* This alone is as it was sent. It starts with a slash. */
     cv_list segments;
     const struct parameter *parameters;
     size_t parameter_count;
