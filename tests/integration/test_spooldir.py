@@ -168,6 +168,16 @@ def test_a_file_waits_for_a_writer_that_pauses(new_worker, spool, broker, topic)
     assert numbers(broker, topic) == [0, 11, 2]
 
 
+def test_what_a_task_waits_for_shows_no_provided_value(new_worker, spool):
+    provider = {"config.providers": "env", "config.providers.env.class": "EnvVarConfigProvider"}
+    worker = new_worker(PLAIN_JSON | provider, env={"INBOX": str(spool.input)})
+    connector = spool.connector({"input.path": "${env:INBOX}"})
+    with spool.drop("a.csv", "n\n0").open("a"):
+        worker.start(connector).wait_running(connector["name"])
+        awaited = wait_until(lambda: worker.progress(connector["name"])[0]["waiting_for"])
+    assert '"${env:INBOX}/a.csv"' in awaited
+
+
 def test_a_file_is_finished_although_its_rows_are_filtered(run, spool, broker, topic):
     spool.drop("a.csv", numbered(0, 4))
     only = {"transforms.only.type": "culvert.transforms.Select", "transforms.only.where": "n = 1"}

@@ -204,7 +204,7 @@ void unit_set_lag(struct unit *unit, int64_t lag, bool in_bytes) {
 }
 
 void unit_set_waiting(struct unit *unit, const char *what) {
-    json_t *text = json_string(what);
+    json_t *text = what ? text_to_json(what) : NULL;
     pthread_mutex_lock(&unit->lock);
     bool changed = text != unit->waiting_for && !json_equal(text, unit->waiting_for);
     json_decref(unit->waiting_for);
