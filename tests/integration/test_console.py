@@ -325,6 +325,16 @@ def test_offsets_keep_their_digits_through_an_edit(page, worker, topic, tmp_path
     assert worker.offsets(name) == []
 
 
+def test_offsets_are_listed_when_partitions_have_long_numbers(page, worker, topic, tmp_path):
+    name = create_stopped(worker, file_source(tmp_path / "in", topic))
+    partitions = [{"filename": "a", "shard": 2**53 + n} for n in (1, 3)]
+    offsets = [{"partition": each, "offset": {"position": 0}} for each in partitions]
+    worker.call("PATCH", f"/connectors/{name}/offsets", {"offsets": offsets})
+    visit(page, "connectors", name, "offsets")
+    expect(card(page, "Committed offsets")).to_contain_text(str(2**53 + 3))
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_dead_letters_are_read_and_replayed(page, worker, broker, topic, tmp_path):
     queue = {
         "errors.tolerance": "all",

@@ -29,7 +29,7 @@ export function offsetsTab(root, signal, name) {
       if (state !== stateBefore) return;
       offsets = reply.offsets;
       const order = ({partition}) =>
-        JSON.stringify(Object.entries(partition ?? {}).sort().reverse());
+        JSON.stringify(Object.keys(partition ?? {}).sort().reverse().map(key => partition[key]));
       offsets.sort((a, b) => order(a).localeCompare(order(b), 'en', {numeric: true}));
       problem = null;
     } catch (error) {
