@@ -435,6 +435,21 @@ def test_a_topic_that_was_made_again_is_copied_from_its_start(
     wait_equal(lambda: set(map(int, broker.values(route.copy_of(topic)))), set(range(6)))
 
 
+def test_a_topic_that_is_missing_when_its_task_starts_is_copied_from_its_start(
+    run, worker, route, east, broker
+):
+    topic = east.create_topic()
+    east.produce(topic, numbers(0, 2))
+    name = run(route.copier(topic))
+    broker.consume(route.copy_of(topic), 2)
+    east.admin.delete_topics([topic])[topic].result()
+    wait_equal(lambda: east.partitions(topic), [])
+    worker.call("POST", f"/connectors/{name}/tasks/0/restart")
+    worker.wait_log(f'topic "{topic}" does not exist: waiting for it')
+    east.produce(east.create_topic(topic), numbers(2, 6))
+    wait_equal(lambda: set(map(int, broker.values(route.copy_of(topic)))), set(range(6)))
+
+
 def test_one_run_copies_what_is_there_and_ends(new_worker, route, east, broker):
     topic, group = east.create_topic(partitions=3), unique("group")
     east.produce(topic, numbers(0, 10, 2))
