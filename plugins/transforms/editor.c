@@ -111,7 +111,7 @@ static bool same_keys(cv_value a, cv_value b) {
     for (size_t i = 0; i < a.size; i++) {
         const cv_value *x = &a.as.items[2 * i], *y = &b.as.items[2 * i];
         if (x->type != y->type || x->size != y->size ||
-            (x->as.data != y->as.data && memcmp(x->as.data, y->as.data, x->size) != 0))
+            (x->as.data != y->as.data && !cv_str_equal(cv_value_str(*x), cv_value_str(*y))))
             return false;
     }
     return true;

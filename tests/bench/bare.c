@@ -32,8 +32,8 @@ static const char *const producer_settings[][2] = {
 };
 static const char *const consumer_settings[][2] = {
     {"check.crcs", "true"},
-    {"queued.max.messages.kbytes", "16384"},
-    {"fetch.queue.backoff.ms", "10"},
+    {"queued.max.messages.kbytes", "4096"},
+    {"fetch.queue.backoff.ms", "3"},
     {NULL, NULL},
 };
 

@@ -19,13 +19,13 @@ struct preset {
 static const struct preset tuning[] = {
     {FOR_PRODUCER, "enable.idempotence", "true"},
     {FOR_PRODUCER, "linger.ms", "5"},
-    {FOR_PRODUCER, "batch.size", "524288"},
+    {FOR_PRODUCER, "batch.size", "1000000"},
     {FOR_PRODUCER, "batch.num.messages", "10000"},
     {FOR_PRODUCER, "queue.buffering.max.kbytes", "32768"},
     {FOR_PRODUCER, "queue.buffering.max.messages", "100000"},
-    {FOR_CONSUMER, "queued.max.messages.kbytes", "16384"},
+    {FOR_CONSUMER, "queued.max.messages.kbytes", "4096"},
     {FOR_CONSUMER, "queued.min.messages", "100000"},
-    {FOR_CONSUMER, "fetch.queue.backoff.ms", "10"},
+    {FOR_CONSUMER, "fetch.queue.backoff.ms", "3"},
     {FOR_ALL, "enable.metrics.push", "false"},
     /* With every broker down librdkafka tries at twice this rate, without backing off. A longer
      * pause saves CPU in an outage, but also delays a client's first connections. */

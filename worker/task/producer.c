@@ -24,6 +24,7 @@ struct destination {
     bool proven;    /* A record has arrived, so its partitions are known. */
     uint64_t round; /* The last that it was part of. */
     int topics_round;
+    _Atomic int32_t sticky;  /* This round's partition for records without a key, or CV_NONE. */
     int32_t partition_count; /* These two belong to the thread that adds topics. */
     int64_t recount_at;
 };
@@ -62,8 +63,29 @@ static int64_t conf_number(const rd_kafka_conf_t *conf, const char *name) {
     return strtoll(text, NULL, 10);
 }
 
+/* As in Java, records without a key stay on one partition for a request. librdkafka would go by
+ * time, and read the clock for each. Its own thread calls this too, while a topic is new to it. */
+static int32_t choose_partition(const rd_kafka_topic_t *topic, const void *key, size_t key_size,
+                                int32_t count, void *unused, void *letter) {
+    struct destination *destination = ((struct letter *)letter)->destination;
+    if (key)
+        return rd_kafka_msg_partitioner_murmur2(topic, key, key_size, count, NULL, NULL);
+    int32_t partition = destination->sticky;
+    if (partition == CV_NONE || partition >= count)
+        destination->sticky = partition =
+            rd_kafka_msg_partitioner_random(topic, NULL, 0, count, NULL, NULL);
+    return partition;
+}
+
 static void prepare(rd_kafka_conf_t *conf) {
     rd_kafka_conf_set_dr_msg_cb(conf, on_report);
+    char partitioner[32] = "";
+    rd_kafka_conf_get(conf, "partitioner", partitioner, &(size_t){sizeof partitioner});
+    if (strcmp(partitioner, "murmur2_random") == 0) {
+        rd_kafka_conf_set(conf, "sticky.partitioning.linger.ms", "0", NULL, 0);
+        rd_kafka_topic_conf_set_partitioner_cb(rd_kafka_conf_get_default_topic_conf(conf),
+                                               choose_partition);
+    }
     int64_t timeout = conf_number(conf, "message.timeout.ms");
     char linger[32];
     snprintf(linger, sizeof linger, "%d",
@@ -230,6 +252,8 @@ static size_t hand_over(struct producer *producer, struct parcel *parcel, size_t
         if (count > 0 &&
             (must_wait || bytes + letter->size > most || count == producer->batch_records))
             break;
+        if (destination->round != producer->round)
+            destination->sticky = CV_NONE;
         letter->error = (int16_t)produce(producer, letter);
         if (letter->error)
             return letter->error == RD_KAFKA_RESP_ERR__QUEUE_FULL && count > 0 ? i : i + 1;

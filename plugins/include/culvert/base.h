@@ -70,7 +70,18 @@ static inline cv_str cv_str_of(const void *data, size_t size) {
 static inline cv_str cv_cstr(const char *text) { return cv_str_of(text, text ? strlen(text) : 0); }
 /* Compares bytes alone, so null equals empty. */
 static inline bool cv_str_equal(cv_str a, cv_str b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    if (a.size != b.size)
+        return false;
+    /* Names are short, and their first and last bytes are compared without a call. */
+    size_t size = a.size;
+    if (size > 16)
+        return memcmp(a.data, b.data, size) == 0;
+    if (size >= 8)
+        return !memcmp(a.data, b.data, 8) && !memcmp(a.data + size - 8, b.data + size - 8, 8);
+    if (size >= 4)
+        return !memcmp(a.data, b.data, 4) && !memcmp(a.data + size - 4, b.data + size - 4, 4);
+    return size == 0 || (a.data[0] == b.data[0] && a.data[size / 2] == b.data[size / 2] &&
+                         a.data[size - 1] == b.data[size - 1]);
 }
 static inline bool cv_str_is(cv_str str, const char *text) {
     return cv_str_equal(str, cv_cstr(text));

@@ -27,45 +27,39 @@ __attribute__((cold)) static bool truncated(struct reading *in) {
     return false;
 }
 
-static bool get_long_varint(struct reading *in, uint64_t *bits) {
-    const uint8_t *at = in->at;
-    uint64_t sum = 0;
-    for (int shift = 0; at < in->end; shift += 7) {
-        uint8_t byte = *at++;
-        if (shift == 63 && byte > 1)
-            return refuse(in, "a number has more than 64 bits");
-        sum |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
-            in->at = at;
-            *bits = sum;
-            return true;
+/* The inline functions take the cursor apart from `in`, so that a loop can keep it in a register.
+ */
+
+INLINE bool get_long(struct reading *in, const uint8_t **at, int64_t *number) {
+    uint64_t bits = 0;
+    if (__builtin_expect(*at < in->end && **at < 0x80, 1)) {
+        bits = *(*at)++;
+    } else {
+        for (int shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
+            if (*at == in->end)
+                return truncated(in);
+            byte = *(*at)++;
+            if (shift == 63 && byte > 1)
+                return refuse(in, "a number has more than 64 bits");
+            bits |= (uint64_t)(byte & 0x7f) << shift;
         }
     }
-    return truncated(in);
-}
-
-INLINE bool get_long(struct reading *in, int64_t *number) {
-    uint64_t bits = 0;
-    if (in->at < in->end && *in->at < 0x80)
-        bits = *in->at++;
-    else if (!get_long_varint(in, &bits))
-        return false;
     *number = (int64_t)(bits >> 1 ^ (0 - (bits & 1)));
     return true;
 }
 
-INLINE bool get_raw(struct reading *in, uint64_t size, cv_str *bytes) {
-    if (size > (size_t)(in->end - in->at))
+INLINE bool get_raw(struct reading *in, const uint8_t **at, uint64_t size, cv_str *bytes) {
+    if (size > (size_t)(in->end - *at))
         return truncated(in);
-    *bytes = cv_str_of(in->at, size);
-    in->at += size;
+    *bytes = cv_str_of(*at, size);
+    *at += size;
     return true;
 }
 
-INLINE bool get_sized(struct reading *in, cv_str *bytes) {
-    int64_t size;
-    return get_long(in, &size) &&
-           (size >= 0 ? get_raw(in, size, bytes) : refuse(in, "a length is negative"));
+INLINE bool get_sized(struct reading *in, const uint8_t **at, cv_str *bytes) {
+    int64_t size = 0;
+    return get_long(in, at, &size) &&
+           (size >= 0 ? get_raw(in, at, size, bytes) : refuse(in, "a length is negative"));
 }
 
 INLINE bool make_string(struct reading *in, cv_str text, cv_value *out) {
@@ -88,26 +82,29 @@ static bool make_bytes(struct reading *in, cv_value mark, cv_str bytes, cv_value
     return true;
 }
 
-INLINE bool get_integer(struct reading *in, const cv_avro_decoder *plan, int64_t *number) {
-    return get_long(in, number) && ((*number >= plan->min && *number <= plan->max) ||
-                                    refuse(in, "a number is out of range for its type"));
+INLINE bool get_integer(struct reading *in, const uint8_t **at, const cv_avro_decoder *plan,
+                        int64_t *number) {
+    return get_long(in, at, number) && ((*number >= plan->min && *number <= plan->max) ||
+                                        refuse(in, "a number is out of range for its type"));
 }
 
-INLINE bool get_index(struct reading *in, size_t count, const char *fault, size_t *index) {
-    int64_t number;
-    if (!get_long(in, &number))
+INLINE bool get_index(struct reading *in, const uint8_t **at, size_t count, const char *fault,
+                      size_t *index) {
+    int64_t number = 0;
+    if (!get_long(in, at, &number))
         return false;
     *index = number;
     return *index < count || refuse(in, fault);
 }
 
 /* The commonest types are read in the caller's loop. */
-INLINE bool get_value(struct reading *in, const cv_avro_decoder *plan, cv_value *out) {
+INLINE bool get_value(struct reading *in, const uint8_t **at, const cv_avro_decoder *plan,
+                      cv_value *out) {
     cv_str bytes = {0};
     uint64_t bits;
     size_t branch = 0;
     if (plan->op == GET_UNION) { /* No branch is itself a union. */
-        if (!get_index(in, plan->count, "a union has no such branch", &branch))
+        if (!get_index(in, at, plan->count, "a union has no such branch", &branch))
             return false;
         plan = plan->fields[branch].plan;
     }
@@ -117,17 +114,20 @@ INLINE bool get_value(struct reading *in, const cv_avro_decoder *plan, cv_value 
         return true;
     case GET_INTEGER:
         *out = plan->mark;
-        return get_integer(in, plan, &out->as.integer);
+        return get_integer(in, at, plan, &out->as.integer);
     case GET_STRING:
-        return get_sized(in, &bytes) && make_string(in, bytes, out);
+        return get_sized(in, at, &bytes) && make_string(in, bytes, out);
     case GET_DOUBLE:
-        if (!get_raw(in, sizeof bits, &bytes))
+        if (!get_raw(in, at, sizeof bits, &bytes))
             return false;
         memcpy(&bits, bytes.data, sizeof bits);
         *out = cv_integer(CV_FLOAT64, (int64_t)le64toh(bits));
         return true;
     default:
-        return get_other(in, plan, out);
+        in->at = *at;
+        bool read = get_other(in, plan, out);
+        *at = in->at;
+        return read;
     }
 }
 
@@ -145,10 +145,12 @@ static bool get_record(struct reading *in, const cv_avro_decoder *plan, cv_value
     cv_value *items = cv_values_new(in->arena, size + 1);
     if (plan->values)
         memcpy(items, plan->values, size * sizeof *items);
+    const uint8_t *at = in->at;
     for (const struct get_field *field = plan->fields, *end = field + plan->count; field < end;
          field++)
-        if (!get_value(in, field->plan, &items[field->at]))
+        if (!get_value(in, &at, field->plan, &items[field->at]))
             return cv_path_field(&in->path, field->name);
+    in->at = at;
     *out = cv_container(CV_STRUCT, items, size);
     return true;
 }
@@ -168,13 +170,13 @@ static bool get_member(struct reading *in, const cv_avro_decoder *plan, cv_value
         return false;
     cv_value *items = cv_arena_zero(in->arena, plan->mark.size, sizeof *items);
     *out = cv_container(CV_STRUCT, items, plan->mark.size);
-    return get_value(in, plan->items, &items[plan->at]);
+    return get_value(in, &in->at, plan->items, &items[plan->at]);
 }
 
 /* The number of items in the next block, which is 0 at the end. */
 static bool get_block(struct reading *in, const cv_avro_decoder *plan, size_t *count) {
-    int64_t declared, size;
-    if (!get_long(in, &declared) || (declared < 0 && !get_long(in, &size)))
+    int64_t declared = 0, size;
+    if (!get_long(in, &in->at, &declared) || (declared < 0 && !get_long(in, &in->at, &size)))
         return false;
     *count = declared < 0 ? 0 - (uint64_t)declared : (uint64_t)declared;
     enum get_op item = plan->items->op;
@@ -187,9 +189,9 @@ static bool get_block(struct reading *in, const cv_avro_decoder *plan, size_t *c
 
 INLINE bool get_item(struct reading *in, const cv_avro_decoder *plan, cv_value *item) {
     cv_str key = {0};
-    if (plan->op == GET_MAP && !(get_sized(in, &key) && make_string(in, key, item++)))
+    if (plan->op == GET_MAP && !(get_sized(in, &in->at, &key) && make_string(in, key, item++)))
         return false;
-    if (!get_value(in, plan->items, item))
+    if (!get_value(in, &in->at, plan->items, item))
         return false;
     if (plan->op == GET_ENTRIES) {
         const cv_value *entry = item->as.items;
@@ -240,7 +242,7 @@ static bool get_float(struct reading *in, const cv_avro_decoder *plan, cv_value 
     cv_str bytes = {0};
     uint32_t bits;
     float real;
-    if (!get_raw(in, sizeof bits, &bytes))
+    if (!get_raw(in, &in->at, sizeof bits, &bytes))
         return false;
     memcpy(&bits, bytes.data, sizeof bits);
     bits = le32toh(bits);
@@ -256,12 +258,12 @@ static bool get_other(struct reading *in, const cv_avro_decoder *plan, cv_value 
     size_t index = 0;
     switch (plan->op) {
     case GET_BOOLEAN:
-        if (!get_raw(in, 1, &bytes))
+        if (!get_raw(in, &in->at, 1, &bytes))
             return false;
         *out = cv_boolean(bytes.data[0]);
         return (uint8_t)bytes.data[0] <= 1 || refuse(in, "a boolean is neither 0 nor 1");
     case GET_INTEGER_AS_REAL:
-        if (!get_integer(in, plan, &number))
+        if (!get_integer(in, &in->at, plan, &number))
             return false;
         *out =
             plan->mark.type == CV_FLOAT32 ? cv_float32((float)number) : cv_float64((double)number);
@@ -269,13 +271,14 @@ static bool get_other(struct reading *in, const cv_avro_decoder *plan, cv_value 
     case GET_FLOAT:
         return get_float(in, plan, out);
     case GET_BYTES:
-        return get_sized(in, &bytes) && make_bytes(in, plan->mark, bytes, out);
+        return get_sized(in, &in->at, &bytes) && make_bytes(in, plan->mark, bytes, out);
     case GET_FIXED:
-        return get_raw(in, plan->count, &bytes) && make_bytes(in, plan->mark, bytes, out);
+        return get_raw(in, &in->at, plan->count, &bytes) && make_bytes(in, plan->mark, bytes, out);
     case GET_REST:
-        return get_raw(in, in->end - in->at, &bytes) && make_bytes(in, plan->mark, bytes, out);
+        return get_raw(in, &in->at, in->end - in->at, &bytes) &&
+               make_bytes(in, plan->mark, bytes, out);
     case GET_ENUM:
-        if (!get_index(in, plan->count, "an enum has no such symbol", &index))
+        if (!get_index(in, &in->at, plan->count, "an enum has no such symbol", &index))
             return false;
         *out = plan->values[index];
         return out->type != CV_NULL || refuse(in, "the reader's enum lacks this symbol");
@@ -298,7 +301,7 @@ cv_status cv_avro_decode(const cv_avro_decoder *decoder, cv_str *input, cv_arena
     in.depth = 0;
     in.err = err;
     cv_path_clear(&in.path);
-    if (!get_value(&in, decoder, value))
+    if (!get_value(&in, &in.at, decoder, value))
         return cv_path_report(&in.path, err);
     *input = cv_str_of(in.at, input->size - size + (in.end - in.at));
     return CV_OK;

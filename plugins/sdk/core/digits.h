@@ -34,10 +34,13 @@ static inline char *put_spread(char *at, uint64_t digits, int count) {
     return at + count;
 }
 
+/* The length comes from the number's bits and not from its digits, so that what is written next
+ * need not wait for those. 1233/4096 is just under the logarithm of two. */
 static inline char *put_up_to_eight(char *at, uint32_t number) {
-    uint64_t digits = spread_digits(number);
-    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-    return put_spread(at, digits >> 8 * zeros, 8 - zeros);
+    static const uint32_t least[] = {0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    int count = (32 - __builtin_clz(number | 1)) * 1233 >> 12;
+    count += number >= least[count];
+    return put_spread(at, spread_digits(number) >> 8 * (8 - count), count);
 }
 
 static inline char *put_uint64(char *at, uint64_t number) {
@@ -67,12 +70,17 @@ static inline char *put_few_places(char *at, double real) {
     double magnitude = fabs(real);
     if (!(magnitude >= 1e-3 && magnitude < 1e7))
         return NULL;
+    int32_t whole = (int32_t)magnitude, cents = (int32_t)(magnitude * 100 + 0.5);
+    *at = '-';
+    at = put_up_to_eight(at + (real < 0), (uint32_t)whole);
+    *at++ = '.';
+    if ((double)cents / 100 == magnitude) {
+        uint32_t rest = (uint32_t)(cents - whole * 100), tens = rest * 103 >> 10;
+        return put_spread(at, tens | (rest - tens * 10) << 8, 1 + (rest != tens * 10));
+    }
     int64_t units = (int64_t)(magnitude * UNIT + 0.5);
     if ((double)units / UNIT != magnitude)
         return NULL;
-    *at = '-';
-    at = put_up_to_eight(at + (real < 0), (uint32_t)((uint64_t)units / UNIT));
-    *at++ = '.';
     uint64_t places = spread_digits((uint64_t)units % UNIT * (EIGHT_DIGITS / UNIT));
     return put_spread(at, places, 8 - __builtin_clzll(places | 1) / 8);
 }

@@ -31,7 +31,7 @@ static const struct json_node *compile(struct compiler *compiler, const cv_schem
     node = cv_arena_zero(compiler->arena, 1, sizeof *node);
     cv_cache_put_id(compiler->nodes, schema->id, node);
 
-    node->schema = schema;
+    *node = (struct json_node){.schema = schema, .type = schema->type, .logical = schema->logical};
     if (schema->type == CV_MAP)
         node->keys = compile(compiler, schema->keys);
     if (schema->type == CV_MAP || schema->type == CV_ARRAY)

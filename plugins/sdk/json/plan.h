@@ -9,6 +9,8 @@
 
 struct json_node {
     const cv_schema *schema;
+    cv_type type; /* These two are the schema's. */
+    cv_logical logical;
     const struct json_member *members; /* Of a struct. */
     const struct json_node *keys, *values;
 };

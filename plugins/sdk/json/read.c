@@ -4,9 +4,10 @@
 #include "read.h"
 
 #include "numbers.h"
+#include "plugins/sdk/core/arena.h"
 #include "plugins/sdk/core/value.h"
 #include "shapes.h"
-#include "words.h"
+#include "short_numbers.h"
 
 #include <culvert/text.h>
 #include <math.h>
@@ -16,55 +17,20 @@
 /* An absent field takes memory but no text, so many {} under a wide schema could take it all. */
 #define MAX_ABSENT 4000000
 
-static inline bool read_value(struct json_reader *, const cv_schema *, cv_value *);
+#define INLINE static inline __attribute__((always_inline))
 
-/* The size of a container is known only at its end, so its values wait on a stack. */
-static inline cv_value *push_new(struct json_reader *reader) {
-    cv_buffer *stack = &reader->json->stack;
-    cv_value *top = (cv_value *)cv_buffer_reserve(stack, sizeof *top);
-    stack->size += sizeof *top;
-    return top;
+/* The size of a container is known only at its end, so its values wait on the reader's stack.
+ * These two take them off, from `base` up. */
+
+static cv_value *pop_to_arena(struct json_reader *reader, cv_value *base, size_t count) {
+    reader->top = base;
+    return memcpy(cv_values_new(reader->arena, count), base, count * sizeof *base);
 }
 
-static inline void push(struct json_reader *reader, const cv_value *value) {
-    *push_new(reader) = *value;
-}
-
-/* Copying a value that was just written stalls the processor, so it is read into its place. Only a
- * container cannot be, since reading it may move the stack. */
-static inline __attribute__((always_inline)) bool read_and_push(struct json_reader *reader,
-                                                                const cv_schema *schema) {
-    char first = json_peek(reader);
-    if (first != '{' && first != '[')
-        return read_value(reader, schema, push_new(reader));
-    cv_value container;
-    if (!json_read_value(reader, schema, &container))
-        return false;
-    push(reader, &container);
-    return true;
-}
-
-static inline size_t height(const struct json_reader *reader) {
-    return reader->json->stack.size / sizeof(cv_value);
-}
-
-/* The values above `base`, valid until the next push. */
-static inline const cv_value *pop(struct json_reader *reader, size_t base, size_t *count) {
-    *count = height(reader) - base;
-    reader->json->stack.size = base * sizeof(cv_value);
-    return (const cv_value *)reader->json->stack.data + base;
-}
-
-static cv_value *pop_to_arena(struct json_reader *reader, size_t base, size_t *count) {
-    const cv_value *items = pop(reader, base, count);
-    return memcpy(cv_values_new(reader->arena, *count), items, *count * sizeof *items);
-}
-
-static void pop_object(struct json_reader *reader, size_t base, cv_value *map) {
-    size_t count;
-    const cv_value *pairs = pop(reader, base, &count);
-    cv_value *items = cv_values_new(reader->arena, count);
-    size_t entries = json_shapes_order(reader->json->shapes, pairs, count / 2,
+static void pop_object(struct json_reader *reader, cv_value *base, size_t count, cv_value *map) {
+    reader->top = base;
+    cv_value *items = arena_alloc(reader->arena, 2 * count * sizeof *items);
+    size_t entries = json_shapes_order(reader->json->shapes, base, count,
                                        reader->flags & CV_JSON_INPUT_ORDER, items);
     *map = cv_container(CV_MAP, items, entries);
 }
@@ -93,66 +59,109 @@ static __attribute__((cold)) bool mismatch(struct json_reader *reader, const cha
     return json_fail(reader, "the schema says %s, but the JSON has %s", wanted, found);
 }
 
+/* The `take` functions read the commonest tokens without a call. They pass the cursor along and
+ * return the next, or NULL after an error: kept in the reader, it would be stored and loaded again
+ * around every token. */
+
+INLINE const uint32_t *take_name(struct json_reader *reader, const uint32_t *token, cv_str *name) {
+    const char *text = reader->text;
+    if (text[token[0]] == '"' && text[token[1]] == ':' && text[token[1] - 1] == '"' &&
+        reader->escape >= token[1]) {
+        *name = cv_str_of(reader->source + token[0] + 1, token[1] - token[0] - 2);
+        return token + 2;
+    }
+    cv_str uncommon; /* So that `name` can stay in registers. */
+    reader->token = token;
+    if (!json_name(reader, &uncommon))
+        return NULL;
+    *name = uncommon;
+    return reader->token;
+}
+
+INLINE const uint32_t *take_value(struct json_reader *reader, const cv_schema *schema,
+                                  const uint32_t *token, cv_value *value) {
+    const char *text = reader->text;
+    char first = text[token[0]];
+    if (first == '"' && (!schema || schema->type == CV_STRING) && text[token[1] - 1] == '"' &&
+        reader->escape >= token[1]) {
+        *value = string_value(cv_str_of(reader->source + token[0] + 1, token[1] - token[0] - 2));
+        return token + 1;
+    }
+    if (json_starts_number(first) && !(reader->flags & CV_JSON_NUMBER_TEXT) &&
+        json_read_short_number(text + token[0], token[1] - token[0], schema, value))
+        return token + 1;
+    reader->token = token;
+    return json_read_value(reader, schema, value) ? reader->token : NULL;
+}
+
+/* As JSON_EACH, with the cursor in `token`. */
+#define EACH_FROM(token, reader, mark)                                                             \
+    for (bool more = (reader)->text[*(token)] != (mark); more;                                     \
+         more = (reader)->text[*(token)] == ',' && (token)++)
+
 static bool read_array(struct json_reader *reader, const cv_schema *items, cv_value *array) {
-    size_t base = height(reader), count;
     if (!json_enter(reader))
         return false;
-    JSON_EACH(reader, ']') {
-        size_t index = height(reader) - base;
-        if (!read_and_push(reader, items))
-            return cv_path_index(&reader->path, index);
+    const uint32_t *token = reader->token;
+    cv_value *base = reader->top;
+    size_t count = 0;
+    EACH_FROM(token, reader, ']') {
+        reader->top = base + count + 1;
+        if (!(token = take_value(reader, items, token, base + count)))
+            return cv_path_index(&reader->path, count);
+        count++;
     }
-    const cv_value *values = pop_to_arena(reader, base, &count);
-    *array = cv_container(CV_ARRAY, values, count);
+    *array = cv_container(CV_ARRAY, pop_to_arena(reader, base, count), count);
+    reader->token = token;
     return json_leave(reader, ']');
 }
 
 static bool read_object(struct json_reader *reader, const cv_schema *values, cv_value *map) {
-    size_t base = height(reader), index = 0;
     if (!json_enter(reader))
         return false;
-    JSON_EACH(reader, '}') {
+    const uint32_t *token = reader->token;
+    cv_value *base = reader->top, *pair = base;
+    EACH_FROM(token, reader, '}') {
         cv_str name;
-        if (!json_name(reader, &name))
+        if (!(token = take_name(reader, token, &name)))
             return false;
-        *push_new(reader) = string_value(name);
+        pair[0] = string_value(name);
+        reader->top = pair + 2;
         /* Under a schema the keys are data, which no message shows. */
-        if (!read_and_push(reader, values))
-            return values ? cv_path_index(&reader->path, index)
-                          : cv_path_field(&reader->path, name);
-        index++;
+        if (!(token = take_value(reader, values, token, &pair[1])))
+            return values ? cv_path_index(&reader->path, (size_t)(pair - base) / 2)
+                          : cv_path_field(&reader->path, cv_value_str(pair[0]));
+        pair += 2;
     }
-    pop_object(reader, base, map);
+    pop_object(reader, base, (size_t)(pair - base) / 2, map);
+    reader->token = token;
     return json_leave(reader, '}');
 }
 
 static bool read_pair(struct json_reader *reader, const cv_schema *schema) {
-    cv_value key, value;
     if (!json_take(reader, '['))
         return mismatch(reader, "a [key, value] pair");
-    if (!read_value(reader, schema->keys, &key))
+    if (!json_read_value(reader, schema->keys, reader->top++))
         return false;
     if (!json_take(reader, ','))
         return json_fail(reader, "an entry of the map is not a [key, value] pair");
-    if (!read_value(reader, schema->values, &value))
+    if (!json_read_value(reader, schema->values, reader->top++))
         return false;
-    push(reader, &key);
-    push(reader, &value);
     return json_take(reader, ']') ||
            json_fail(reader, "an entry of the map is not a [key, value] pair");
 }
 
 static bool read_pairs(struct json_reader *reader, const cv_schema *schema, cv_value *map) {
-    size_t base = height(reader), index = 0, count;
     if (!json_enter(reader))
         return false;
+    cv_value *base = reader->top;
+    size_t count = 0;
     JSON_EACH(reader, ']') {
         if (!read_pair(reader, schema))
-            return cv_path_index(&reader->path, index);
-        index++;
+            return cv_path_index(&reader->path, count);
+        count++;
     }
-    cv_value *pairs = pop_to_arena(reader, base, &count);
-    *map = cv_hash_map(pairs, count / 2, 16);
+    *map = cv_hash_map(pop_to_arena(reader, base, 2 * count), count, 16);
     return json_leave(reader, ']');
 }
 
@@ -168,8 +177,7 @@ static bool read_null(struct json_reader *reader, const cv_schema *schema, bool 
 
 /* Members nearly always come in the schema's order, so `guess` is tried first. */
 static inline ptrdiff_t find_field(const cv_schema *schema, cv_str name, size_t guess) {
-    if (guess < schema->field_count && schema->fields[guess].name.size == name.size &&
-        same_bytes(schema->fields[guess].name.data, name.data, name.size))
+    if (guess < schema->field_count && cv_str_equal(schema->fields[guess].name, name))
         return (ptrdiff_t)guess;
     return cv_schema_find_field(schema, name);
 }
@@ -177,21 +185,28 @@ static inline ptrdiff_t find_field(const cv_schema *schema, cv_str name, size_t 
 static bool read_struct(struct json_reader *reader, const cv_schema *schema, cv_value *row) {
     if (!json_enter(reader))
         return false;
-    cv_value *fields = cv_values_new(reader->arena, schema->field_count);
+    cv_value *fields = arena_alloc(reader->arena, schema->field_count * sizeof *fields);
     for (size_t i = 0; i < schema->field_count; i++)
         fields[i].type = ABSENT;
 
     size_t guess = 0;
-    JSON_EACH(reader, '}') {
+    const uint32_t *token = reader->token;
+    EACH_FROM(token, reader, '}') {
         cv_str name;
-        if (!json_name(reader, &name))
+        if (!(token = take_name(reader, token, &name)))
             return false;
         ptrdiff_t at = find_field(schema, name, guess);
-        if (!(at < 0 ? json_skip(reader)
-                     : read_value(reader, schema->fields[at].schema, &fields[at])))
+        if (at >= 0) {
+            token = take_value(reader, schema->fields[at].schema, token, &fields[at]);
+            guess = (size_t)at + 1;
+        } else {
+            reader->token = token;
+            token = json_skip(reader) ? reader->token : NULL;
+        }
+        if (!token)
             return cv_path_field(&reader->path, name);
-        guess = at < 0 ? guess : (size_t)at + 1;
     }
+    reader->token = token;
     if (!json_leave(reader, '}'))
         return false;
 
@@ -247,14 +262,15 @@ static bool read_boolean(struct json_reader *reader, bool truth, cv_value *value
     return truth ? json_word(reader, "true") : json_word(reader, "false");
 }
 
-static __attribute__((noinline)) bool read_typed(struct json_reader *reader,
-                                                 const cv_schema *schema, cv_value *value) {
+static bool read_typed(struct json_reader *reader, const cv_schema *schema, cv_value *value) {
     char first = json_peek(reader);
     if (first == 'n')
         return json_word(reader, "null") && read_null(reader, schema, false, value);
     switch (schema->type) {
     case CV_STRING:
-        break; /* read_value has taken any string. */
+        if (first == '"')
+            return read_string(reader, value);
+        break;
     case CV_BOOLEAN:
         if (first == 't' || first == 'f')
             return read_boolean(reader, first == 't', value);
@@ -294,8 +310,10 @@ static __attribute__((noinline)) bool read_typed(struct json_reader *reader,
     return mismatch(reader, value_kind_name(schema->type, schema->logical));
 }
 
-static __attribute__((noinline)) bool read_untyped(struct json_reader *reader, cv_value *value) {
+static bool read_untyped(struct json_reader *reader, cv_value *value) {
     char first = json_peek(reader);
+    if (first == '"')
+        return read_string(reader, value);
     if (json_starts_number(first))
         return json_read_any_number(reader, value);
     if (first == '{')
@@ -308,23 +326,15 @@ static __attribute__((noinline)) bool read_untyped(struct json_reader *reader, c
     return first == 'n' ? json_word(reader, "null") : json_expected(reader, "a value");
 }
 
-/* Strings, the commonest values, are read without a call. */
-static inline __attribute__((always_inline)) bool
-read_value(struct json_reader *reader, const cv_schema *schema, cv_value *value) {
-    if (json_peek(reader) == '"' && (!schema || schema->type == CV_STRING))
-        return read_string(reader, value);
-    return schema ? read_typed(reader, schema, value) : read_untyped(reader, value);
-}
-
 bool json_read_value(struct json_reader *reader, const cv_schema *schema, cv_value *value) {
-    return read_value(reader, schema, value);
+    return schema ? read_typed(reader, schema, value) : read_untyped(reader, value);
 }
 
 cv_status cv_json_read(cv_json *json, const cv_schema *schema, cv_str text, cv_arena *arena,
                        cv_value *value, cv_error *err) {
     struct json_reader reader;
     return json_close(&reader, json_open(&reader, json, text, arena, err) &&
-                                   read_value(&reader, schema, value));
+                                   json_read_value(&reader, schema, value));
 }
 
 /* The object itself does not count as nesting, so that a member reads alone as it does here. */
@@ -332,6 +342,7 @@ static bool split(struct json_reader *reader, cv_value *members) {
     *members = cv_null();
     if (!json_take(reader, '{'))
         return json_skip(reader);
+    cv_value *base = reader->top;
     JSON_EACH(reader, '}') {
         cv_str name;
         if (!json_name(reader, &name))
@@ -341,12 +352,11 @@ static bool split(struct json_reader *reader, cv_value *members) {
             return false;
         cv_str text =
             cv_str_of(reader->source + start, json_end_before(reader, reader->token) - start);
-        cv_value pair[] = {string_value(name), string_value(text)};
-        push(reader, &pair[0]);
-        push(reader, &pair[1]);
+        *reader->top++ = string_value(name);
+        *reader->top++ = string_value(text);
     }
     reader->flags |= CV_JSON_INPUT_ORDER;
-    pop_object(reader, 0, members);
+    pop_object(reader, base, (size_t)(reader->top - base) / 2, members);
     return json_leave(reader, '}');
 }
 

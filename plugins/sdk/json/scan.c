@@ -19,7 +19,6 @@ static void make_room(cv_json *json, size_t size) {
     free(json->padded);
     cv_buffer_free(&json->stack);
     json->stack = (cv_buffer){0};
-    cv_buffer_reserve(&json->stack, MIN_CAPACITY);
     json->tokenizer = simd_tokenizer_new(capacity);
     json->padded = cv_alloc(capacity + SIMD_PADDING, 1);
     json->capacity = capacity;
@@ -49,11 +48,13 @@ bool json_open(struct json_reader *reader, cv_json *json, cv_str text, cv_arena 
     memcpy(json->padded, text.data, text.size);
     json->padded[text.size] = '\0';
     const char *fault = NULL;
-    reader->token = simd_tokenize(json->tokenizer, json->padded, text.size, &fault);
+    size_t tokens;
+    reader->token = simd_tokenize(json->tokenizer, json->padded, text.size, &tokens, &fault);
     if (!reader->token)
         return json_fail(reader, "invalid JSON: %s", fault);
 
-    json->stack.size = 0;
+    /* Every value takes a token, but for a last one that turns out to be missing. */
+    reader->top = (cv_value *)cv_buffer_reserve(&json->stack, (tokens + 1) * sizeof(cv_value));
     reader->text = json->padded;
     reader->source = text.data;
     reader->size = (uint32_t)text.size;

@@ -12,6 +12,7 @@ struct json_reader {
     const uint32_t *token; /* Offset of the next token. */
     const char *text;      /* The padded copy. */
     const char *source;    /* The caller's text, which strings borrow from. */
+    cv_value *top;         /* The free part of the stack. */
     uint32_t size;
     uint32_t escape; /* No backslash lies between the cursor and this offset. */
     uint32_t flags;

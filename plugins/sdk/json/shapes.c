@@ -1,8 +1,6 @@
 /* shapes.c - a small table of key sequences, in which a newcomer replaces whatever has its slot. */
 #include "shapes.h"
 
-#include "words.h"
-
 #include <stdlib.h>
 
 #define SLOT_BITS 8
@@ -49,7 +47,7 @@ static bool matches(const struct shape *shape, const cv_value *pairs, size_t cou
     const char *known = shape->keys.data;
     for (size_t i = 0; i < count; i++) {
         const cv_value *key = &pairs[2 * i];
-        if (key->size != shape->at[i].key_size || !same_bytes(key->as.data, known, key->size))
+        if (!cv_str_equal(cv_value_str(*key), cv_str_of(known, shape->at[i].key_size)))
             return false;
         known += key->size;
     }

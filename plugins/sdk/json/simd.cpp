@@ -41,13 +41,14 @@ static const char *describe(simdjson::error_code code) {
 }
 
 const uint32_t *simd_tokenize(simd_tokenizer *tokenizer, const char *text, size_t size,
-                              const char **fault) {
+                              size_t *count, const char **fault) {
     simdjson::error_code code = tokenizer->kernel->stage1(reinterpret_cast<const uint8_t *>(text),
                                                           size, simdjson::stage1_mode::regular);
     if (code) {
         *fault = describe(code);
         return nullptr;
     }
+    *count = tokenizer->kernel->n_structural_indexes;
     return tokenizer->kernel->structural_indexes.get();
 }
 

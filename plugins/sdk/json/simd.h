@@ -21,7 +21,7 @@ void simd_tokenizer_free(struct simd_tokenizer *tokenizer);
  * the next call. It checks UTF-8 and the quoting of strings, but not the grammar. On a fault it
  * returns NULL, and points `fault` to a description. */
 const uint32_t *simd_tokenize(struct simd_tokenizer *tokenizer, const char *text, size_t size,
-                              const char **fault);
+                              size_t *count, const char **fault);
 
 /* Writes the shortest digits that read back, as d.ddde+dd, and returns their end. */
 #define SIMD_DIGITS_SIZE 32

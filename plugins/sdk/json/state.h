@@ -14,7 +14,7 @@ struct cv_json {
     struct simd_tokenizer *tokenizer;
     char *padded;    /* A copy of the text, since the tokenizer may read past its end. */
     size_t capacity; /* Of both. */
-    cv_buffer stack; /* The values of containers that are still open. */
+    cv_buffer stack; /* Room for the values of containers that are still open. */
     struct json_shapes *shapes;
 
     cv_cache *plans; /* For writing, by schema id. */

@@ -194,45 +194,58 @@ put_uncommon(struct writer *writer, const struct json_node *node, const cv_value
     return write_scalar(writer, node, value) ? resume(writer) : NULL;
 }
 
-INLINE char *put_string(struct writer *writer, const cv_value *string, char *at) {
-    size_t size = string->size;
-    at = reserve(writer, at, size + 2);
-    if (!copy_plain(at + 1, string->as.data, size))
-        return put_uncommon(writer, NULL, string, at);
-    at[0] = at[size + 1] = '"';
-    return at + size + 2;
+/* A value's parts, read before anything is written. A read that follows a write may have to wait
+ * until the place of that is known, and the next place depends on what is read. */
+struct loaded {
+    const cv_value *value;
+    cv_type type;
+    cv_logical logical;
+    size_t size;
+    __typeof__((cv_value){0}.as) as;
+};
+
+INLINE struct loaded load(const cv_value *value) {
+    return (struct loaded){value, value->type, value->logical, value->size, value->as};
 }
 
-INLINE char *put_value(struct writer *writer, const struct json_node *node, const cv_value *value,
+INLINE char *put_string(struct writer *writer, struct loaded string, char *at) {
+    at = reserve(writer, at, string.size + 2);
+    if (!copy_plain(at + 1, string.as.data, string.size))
+        return put_uncommon(writer, NULL, string.value, at);
+    at[0] = at[string.size + 1] = '"';
+    return at + string.size + 2;
+}
+
+INLINE char *put_value(struct writer *writer, const struct json_node *node, struct loaded item,
                        char *at) {
-    cv_type type = value->type;
-    if (node && (type != node->schema->type || value->logical != node->schema->logical))
-        return put_uncommon(writer, node, value, at);
-    if (type == CV_STRING)
-        return put_string(writer, value, at);
-    if (type >= CV_ARRAY)
-        return put_container(writer, node, value, at);
+    if (node && (item.type != node->type || item.logical != node->logical))
+        return put_uncommon(writer, node, item.value, at);
+    if (item.type == CV_STRING)
+        return put_string(writer, item, at);
+    if (item.type >= CV_ARRAY)
+        return put_container(writer, node, item.value, at);
     at = reserve(writer, at, DIGITS_ROOM);
-    if (type >= CV_INT8 && type <= CV_INT64 && value->logical == CV_PLAIN)
-        return put_int64(at, value->as.integer);
-    if (type == CV_BOOLEAN) {
-        memcpy(at, value->as.integer ? "true " : "false", sizeof "false");
-        return at + strlen("false") - (value->as.integer != 0);
+    if (item.type >= CV_INT8 && item.type <= CV_INT64 && item.logical == CV_PLAIN)
+        return put_int64(at, item.as.integer);
+    if (item.type == CV_BOOLEAN) {
+        memcpy(at, item.as.integer ? "true " : "false", sizeof "false");
+        return at + strlen("false") - (item.as.integer != 0);
     }
-    char *end = type == CV_FLOAT64 ? put_few_places(at, value->as.real) : NULL;
-    return end ? end : put_uncommon(writer, node, value, at);
+    char *end = item.type == CV_FLOAT64 ? put_few_places(at, item.as.real) : NULL;
+    return end ? end : put_uncommon(writer, node, item.value, at);
 }
 
 static char *put_any(struct writer *writer, const struct json_node *node, const cv_value *value,
                      char *at) {
-    return put_value(writer, node, value, at);
+    return put_value(writer, node, load(value), at);
 }
 
 static char *put_array(struct writer *writer, const struct json_node *node, cv_value array,
                        char *at) {
     const struct json_node *items = node ? node->values : NULL;
     for (size_t i = 0; i < array.size; i++) {
-        at = put_value(writer, items, &array.as.items[i], put_byte(writer, at, i > 0 ? ',' : '['));
+        struct loaded item = load(&array.as.items[i]);
+        at = put_value(writer, items, item, put_byte(writer, at, i > 0 ? ',' : '['));
         if (!at) {
             cv_path_index(&writer->path, i);
             return NULL;
@@ -245,19 +258,19 @@ static char *put_object(struct writer *writer, const struct json_node *node, cv_
                         char *at) {
     const struct json_node *values = node ? node->values : NULL;
     for (size_t i = 0; i < map.size; i++) {
-        const cv_value *key = &map.as.items[2 * i];
-        if (key->type != CV_STRING) {
+        struct loaded key = load(&map.as.items[2 * i]), item = load(key.value + 1);
+        if (key.type != CV_STRING) {
             refuse(writer, "a key of the map is null or not a string");
             return NULL;
         }
         char *named = put_string(writer, key, put_byte(writer, at, i > 0 ? ',' : '{'));
-        at = named ? put_value(writer, values, key + 1, put_byte(writer, named, ':')) : NULL;
+        at = named ? put_value(writer, values, item, put_byte(writer, named, ':')) : NULL;
         if (at)
             continue;
         if (node || !named) /* Under a schema the keys are data, which no message shows. */
             cv_path_index(&writer->path, i);
         else
-            cv_path_field(&writer->path, cv_value_str(*key));
+            cv_path_field(&writer->path, cv_value_str(*key.value));
         return NULL;
     }
     return put_byte(writer, map.size > 0 ? at : put_byte(writer, at, '{'), '}');
@@ -276,7 +289,8 @@ static char *put_map(struct writer *writer, const struct json_node *node, cv_val
 
 INLINE char *put_label(struct writer *writer, cv_str label, char *at) {
     at = reserve(writer, at, label.size + JSON_LABEL_BLOCK);
-    for (size_t done = 0; done < label.size; done += JSON_LABEL_BLOCK)
+    memcpy(at, label.data, JSON_LABEL_BLOCK);
+    for (size_t done = JSON_LABEL_BLOCK; done < label.size; done += JSON_LABEL_BLOCK)
         memcpy(at + done, label.data + done, JSON_LABEL_BLOCK);
     return at + label.size;
 }
@@ -287,9 +301,11 @@ static char *put_struct(struct writer *writer, const struct json_node *node, cv_
         refuse(writer, "the struct does not come with its own schema");
         return NULL;
     }
+    const struct json_member *members = node->members;
     for (size_t i = 0; i < row.size; i++) {
-        at = put_label(writer, node->members[i].label, at);
-        at = put_value(writer, node->members[i].node, &row.as.items[i], at);
+        struct json_member member = members[i];
+        struct loaded item = load(&row.as.items[i]);
+        at = put_value(writer, member.node, item, put_label(writer, member.label, at));
         if (!at) {
             cv_path_field(&writer->path, node->schema->fields[i].name);
             return NULL;
