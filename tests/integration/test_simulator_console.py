@@ -80,7 +80,7 @@ def test_each_task_keeps_to_the_rate_and_goes_on_after_kill_9(new_worker, broker
     records = broker.consume(topic, 10)
     assert len(records) <= 2 * (4 * (records[-1].timestamp / 1000 - before) + 2)
     wait_equal(lambda: worker.offsets(connector["name"]), [{"partition": {}, "offset": {}}])
-    worker.close()
+    worker.crash()
     sent = len(broker.consume(topic))
     worker.start(connector)
     emails = [record.key for record in broker.consume(topic, sent + 2)]
@@ -142,7 +142,7 @@ def test_what_a_killed_worker_has_not_printed_is_not_committed(new_worker, broke
     worker = new_worker({"offset.flush.interval.ms": 10})
     worker.start(connector, stdout=subprocess.PIPE)
     lines = [worker.popen.stdout.readline() for _ in range(5000)]  # Then the pipe fills up.
-    worker.close()
+    worker.crash()
     lines += worker.popen.stdout.readlines()[:-1]
     worker.popen.stdout.close()
     assert broker.committed(f"connect-{connector['name']}").get((topic, 0), 0) <= len(lines) + 1

@@ -241,7 +241,7 @@ def test_kill_9_and_a_broker_restart_lose_nothing(new_worker, new_broker, tmp_pa
     slowly = {"batch.size": 10, "send.synchronous": True, "producer.override.linger.ms": 100}
     worker = new_worker(PLAIN_JSON, broker=kafka).start(connector | slowly)
     worker.wait_for(lambda: worker.status(connector["name"]) and worker.offsets(connector["name"]))
-    worker.close()
+    worker.crash()
     assert path.exists()
     worker.start(connector).wait_log("Resuming")
     kafka.stop()

@@ -133,10 +133,13 @@ class Process:
         """kill -9 of the program itself, and not of its children."""
         return self.stop(signal.SIGKILL)
 
-    def close(self):
-        """Leaves nothing running."""
-        if not self.running:
-            return
+    def crash(self):
+        """kill -9 of the program and all its descendants."""
         children = self.children()
         self.kill()
         send(children, signal.SIGKILL)
+
+    def close(self):
+        """Leaves nothing running."""
+        if self.running:
+            self.crash()

@@ -509,7 +509,7 @@ def test_nothing_is_lost_to_kill_9(new_worker, broker, topic, pg):
         holder.execute("INSERT INTO t VALUES (1250, -1)")
         worker = new_worker(WORKER).start(connector)
         wait_until(lambda: pg.sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "a blocked write")
-        worker.close()
+        worker.crash()
         assert sum(broker.committed(f"connect-{connector['name']}").values()) <= len(rows(pg))
     worker.start(connector)
     wait_equal(lambda: rows(pg), [(i, i + 1500) for i in range(1, 1500)])

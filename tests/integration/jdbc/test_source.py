@@ -559,7 +559,7 @@ def test_nothing_is_lost_to_kill_9(new_worker, source, pg):
         worker = new_worker(WORKER).start(connector)
         assert len(source.ids(1000)) <= 2000
         wait_until(lambda: worker.offsets(connector["name"]), "an offset")
-        worker.close()
+        worker.crash()
     worker.start(connector)
     check_at_least_once(source)
 

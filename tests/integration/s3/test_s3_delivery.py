@@ -110,7 +110,7 @@ def test_parts_are_taken_back_on_stop_and_after_a_crash(own_worker, relay, broke
     with stalled(relay, is_completion, stored=False) as arrival:
         worker.start(config)
         arrival()
-        worker.close()
+        worker.crash()
         [abandoned] = bucket.uploads(key)
 
         relay.intercept = lambda request: is_completion(request) and error(503, "SlowDown")
@@ -173,7 +173,7 @@ def test_a_replay_after_kill_9_writes_the_same_objects(own_worker, relay, broker
     with stalled(relay, lambda request: "0000000016" in request.path, stored=True) as arrival:
         worker = own_worker().start(config)
         arrival()
-        worker.close()
+        worker.crash()
     assert broker.committed(f"connect-{config['name']}").get((topic, 0), 0) <= 15
     worker.start(config)
     wait_committed(broker, config["name"], topic, 30)
@@ -188,7 +188,7 @@ def test_a_replay_closes_objects_where_the_schedule_did(own_worker, relay, broke
     with stalled(relay, lambda request: request.method == "PUT", stored=True) as arrival:
         worker = own_worker().start(config)
         arrival()
-        worker.close()
+        worker.crash()
     broker.produce(topic, values[5:])
     worker.start(config | {"flush.size": 4, "rotate.schedule.interval.ms": 86400000})
     wait_committed(broker, config["name"], topic, 9)
