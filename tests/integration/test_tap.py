@@ -33,18 +33,15 @@ def worker(new_module_worker):
 
 
 @pytest.fixture
-def run(worker):
-    """Starts a connector for the length of one test."""
-    names = []
+def run(run, worker):
+    """Also waits until the connector runs."""
 
     def start(config, tasks=1):
-        names.append(worker.create(config))
-        worker.wait_running(names[-1], tasks)
-        return names[-1]
+        name = run(config)
+        worker.wait_running(name, tasks)
+        return name
 
-    yield start
-    for name in names:
-        worker.remove(name)
+    return start
 
 
 def tapped(worker, *arguments, **options):
