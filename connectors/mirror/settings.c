@@ -2,7 +2,7 @@
 #include "connectors/mirror/settings.h"
 
 #include "connectors/mirror/names.h"
-#include <stdlib.h>
+#include <culvert/kafka.h>
 
 #define BIND(key, field) CV_BIND(key, struct settings, field)
 #define CLUSTERS CV_CHOICES("source", "target")
@@ -116,32 +116,57 @@ static const cv_setting heartbeat_rows[] = {
 };
 /* clang-format on */
 
-cv_config *settings_of_client(cv_task *task, int cluster, int role) {
+enum {
+    CLUSTER_LAYER,
+    ROLE_LAYER,
+    OWN_LAYER,
+    LAYER_COUNT
+}; /* Of a client's settings, lowest first. */
+
+static const char *prefix_of(cv_task *task, int cluster, int role, int layer) {
     static const char *const roles[] = {
         [CV_PRODUCER] = "producer.", [CV_CONSUMER] = "consumer.", [CV_ADMIN] = "admin."};
-    const char *side = cluster == SOURCE ? "source" : "target";
-    char *prefixes[] = {cv_format("%s.cluster.", side), cv_format("%s", roles[role]),
-                        cv_format("%s.%s", side, roles[role])};
-    cv_config *client = cv_config_new();
-    for (size_t p = 0; p < CV_COUNT(prefixes); p++) {
-        cv_config *layer = cv_config_subset(cv_task_config(task), prefixes[p]);
-        for (size_t i = 0; i < cv_config_count(layer); i++) {
-            cv_str key = cv_cstr(cv_config_key_at(layer, i));
-            bool connects = cv_str_is(key, "bootstrap.servers") ||
-                            cv_str_is(key, "security.protocol") ||
-                            cv_str_starts_with(key, "ssl.") || cv_str_starts_with(key, "sasl.");
-            bool is_no_clients = cv_str_starts_with(key, "override.") ||
-                                 cv_str_is(key, "timeout.ms") || cv_str_is(key, "poll.timeout.ms");
-            if (p == 0 ? connects : !is_no_clients)
-                cv_config_set(client, key.data, cv_config_value_at(layer, i));
-        }
-        cv_config_free(layer);
-        free(prefixes[p]);
+    if (layer == ROLE_LAYER)
+        return roles[role];
+    return cv_str_format(cv_task_arena(task), "%s.%s", cluster == SOURCE ? "source" : "target",
+                         layer == CLUSTER_LAYER ? "cluster." : roles[role])
+        .data;
+}
+
+static void add_layer(cv_task *task, const char *prefix, int layer, cv_config *client) {
+    cv_config *given = cv_config_subset(cv_task_config(task), prefix);
+    for (size_t i = 0; i < cv_config_count(given); i++) {
+        cv_str key = cv_cstr(cv_config_key_at(given, i));
+        bool connects = cv_str_is(key, "bootstrap.servers") ||
+                        cv_str_is(key, "security.protocol") || cv_str_starts_with(key, "ssl.") ||
+                        cv_str_starts_with(key, "sasl.");
+        bool is_no_clients = cv_str_starts_with(key, "override.") || cv_str_is(key, "timeout.ms") ||
+                             cv_str_is(key, "poll.timeout.ms");
+        if (layer == CLUSTER_LAYER ? connects : !is_no_clients)
+            cv_config_set(client, key.data, cv_config_value_at(given, i));
     }
+    cv_config_free(given);
+}
+
+cv_config *settings_of_client(cv_task *task, int cluster, int role) {
+    cv_config *client = cv_config_new();
+    for (int layer = 0; layer < LAYER_COUNT; layer++)
+        add_layer(task, prefix_of(task, cluster, role, layer), layer, client);
     return client;
 }
 
-static void check_servers(cv_task *task, int cluster) {
+static void check_client(cv_task *task, int cluster, int role) {
+    for (int layer = 0; layer < LAYER_COUNT; layer++) {
+        const char *prefix = prefix_of(task, cluster, role, layer);
+        cv_config *given = cv_config_new();
+        add_layer(task, prefix, layer, given);
+        cv_client_check(task,
+                        &(cv_client_options){.role = role, .settings = given, .prefix = prefix});
+        cv_config_free(given);
+    }
+}
+
+static void check_admin(cv_task *task, int cluster) {
     cv_config *admin = settings_of_client(task, cluster, CV_ADMIN);
     if (!cv_config_get(admin, "bootstrap.servers"))
         cv_task_refuse(task,
@@ -149,6 +174,7 @@ static void check_servers(cv_task *task, int cluster) {
                                          : "target.cluster.bootstrap.servers",
                        "It is required: the mirror connectors take no addresses from the worker");
     cv_config_free(admin);
+    check_client(task, cluster, CV_ADMIN);
 }
 
 static void check_patterns(cv_task *task, const char *key, cv_list patterns) {
@@ -160,13 +186,13 @@ static void check_patterns(cv_task *task, const char *key, cv_list patterns) {
 
 static cv_status validate_heartbeats(const void *state, cv_task *task, cv_error *err) {
     if (((const struct settings *)state)->enabled)
-        check_servers(task, TARGET);
+        check_admin(task, TARGET);
     return CV_OK;
 }
 
 static void check_topics(const struct settings *self, cv_task *task) {
-    check_servers(task, SOURCE);
-    check_servers(task, TARGET);
+    check_admin(task, SOURCE);
+    check_admin(task, TARGET);
     check_patterns(task, "topics", self->topics);
     check_patterns(task, "topics.exclude", self->excluded_topics);
     if (!cv_topic_is_valid(name_of_checkpoints(self, cv_task_arena(task))))
@@ -182,6 +208,9 @@ static cv_status validate_source(const void *state, cv_task *task, cv_error *err
     if (!self->enabled)
         return CV_OK;
     check_topics(self, task);
+    check_client(task, SOURCE, CV_CONSUMER);
+    if (self->emit_syncs)
+        check_client(task, self->syncs_cluster, CV_PRODUCER);
     check_patterns(task, "config.properties.exclude", self->excluded_properties);
     if (self->policy == IDENTITY_POLICY && self->source_servers.size > 0 &&
         cv_str_equal(self->source_servers, self->target_servers) &&
@@ -197,6 +226,8 @@ static cv_status validate_checkpoints(const void *state, cv_task *task, cv_error
     if (!self->enabled)
         return CV_OK;
     check_topics(self, task);
+    check_client(task, self->syncs_cluster, CV_CONSUMER);
+    check_client(task, TARGET, CV_CONSUMER);
     check_patterns(task, "groups", self->groups);
     check_patterns(task, "groups.exclude", self->excluded_groups);
     if (!self->emit.enabled)

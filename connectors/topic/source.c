@@ -62,6 +62,11 @@ static cv_reader *open_reader(const struct source *self, cv_task *task, cv_error
 static cv_status source_validate(const void *state, cv_task *task, cv_error *err) {
     const struct source *self = state;
     const cv_config *config = cv_task_config(task);
+    cv_config *consumer = cv_config_subset(config, CONSUMER_PREFIX);
+    cv_client_check(
+        task,
+        &(cv_client_options){.role = CV_CONSUMER, .settings = consumer, .prefix = CONSUMER_PREFIX});
+    cv_config_free(consumer);
     /* A transform may send the records elsewhere, and other servers may be another cluster. */
     bool may_leave = self->servers.size > 0 ||
                      cv_config_get(config, CONSUMER_PREFIX "bootstrap.servers") ||

@@ -103,6 +103,7 @@ struct cvh_services {
     void (*set_waiting)(cv_task *, const char *what);
     cv_status (*decode)(cv_task *, const char *prefix, cv_error *);
     cv_client *(*open_client)(cv_task *, const cv_client_options *, cv_error *);
+    void (*check_client)(cv_task *, const cv_client_options *);
     void (*seek)(cv_task *, cv_position);
     void (*pause)(cv_task *, cv_str topic, int32_t partition, bool paused);
     void (*call_back)(cv_task *, int ms);

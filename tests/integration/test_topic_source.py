@@ -214,6 +214,16 @@ def test_copying_a_topic_into_itself_is_refused(worker, topic):
     assert refusal.status_code == 400 and "for ever" in refusal.json()["message"]
 
 
+def test_a_bad_consumer_setting_is_refused(worker, topic, target):
+    config = copier(topic, target, {"source.consumer.auto.offset.reset": "oldest"})
+    refusal = worker.post("/connectors", {"name": config["name"], "config": config})
+    assert refusal.status_code == 400
+    assert "source.consumer.auto.offset.reset" in refusal.json()["message"]
+    config = copier(topic, target, {"source.consumer.sasl.jaas.config": 'password="hunter2"'})
+    report = worker.put("/connector-plugins/culvert.TopicSource/config/validate", config)
+    assert report.json()["error_count"] == 1 and "hunter2" not in report.text
+
+
 def test_an_absurd_number_of_tasks_is_refused_before_they_are_planned(copy, worker):
     assert "limit of 10000" in worker.wait_failed(copy({"tasks.max": 2_000_000_000}))
 

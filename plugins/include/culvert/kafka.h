@@ -17,6 +17,9 @@ typedef struct cv_client_options {
 
 typedef struct cv_client cv_client;
 
+/* In `validate`: refuses each of the settings that is bad by itself, under its name with the
+ * prefix. Uses only the role, the settings and the prefix. */
+CV_API void cv_client_check(cv_task *task, const cv_client_options *options);
 /* Does not wait for a connection. The client logs to the worker's log. NULL with an error.
  * Give an admin client that lists a group's offsets any group.id among its properties. It joins no
  * group, but without one librdkafka crashes when a coordinator has moved. */

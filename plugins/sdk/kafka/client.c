@@ -3,6 +3,11 @@
 
 #include <culvert/kafka.h>
 
+void cv_client_check(cv_task *task, const cv_client_options *options) {
+    if (task->place.services->check_client)
+        task->place.services->check_client(task, options);
+}
+
 cv_client *cv_client_open(cv_task *task, const cv_client_options *options, cv_error *err) {
     if (task->place.services->open_client)
         return task->place.services->open_client(task, options, err);
