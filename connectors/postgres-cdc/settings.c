@@ -139,7 +139,7 @@ static const cv_setting rows[] = {
     {BIND("unavailable.value.placeholder", modes.placeholder),
      .fallback = "__debezium_unavailable_value",
      .doc = "Stands for a long value that an UPDATE left alone. After hex: come bytes."},
-    {BIND("event.converting.failure.handling.mode", misfit), .fallback = "warn",
+    {BIND("event.converting.failure.handling.mode", misfit), .fallback = "fail",
      .choices = CV_CHOICES("warn", "skip", "fail"),
      .doc =
          "A value that its schema cannot hold becomes null, with a warning or without, or fails the task."},

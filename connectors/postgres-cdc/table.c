@@ -157,14 +157,19 @@ static cv_status misfit(struct table *table, struct column *column, bool is_unch
                                         "placeholder. Set REPLICA IDENTITY FULL on the table."
                                       : column->codec.limit;
     int32_t mode = table->capture->settings->misfit;
-    bool fails = !remedy || column->codec.must_fit || mode == MISFIT_FAIL;
-    if (!fails && (column->has_warned || mode == MISFIT_SKIP))
+    bool must_fit = !remedy || column->codec.must_fit;
+    if (!must_fit && (column->has_warned || mode == MISFIT_SKIP))
         return CV_OK;
     cv_fail(err, CV_ERR_DATA, "a value of column %s.%.*s does not fit its schema",
             table->title.data, CV_STR_ARG(column->shape->attribute.name));
     cv_hint(err, "%s", remedy ? remedy : "The server's text for it is not in the usual format.");
-    if (fails)
+    if (must_fit)
         return err->status;
+    if (mode == MISFIT_FAIL)
+        return cv_hint(
+            err,
+            "%s To send null for it, as Debezium does, set event.converting.failure.handling.mode=warn.",
+            remedy);
     column->has_warned = true;
     capture_warn(table->capture, "Sent as null: %s. %s", err->message, err->hint);
     return CV_OK;

@@ -63,6 +63,7 @@ def runs(postgres, broker, worker, debezium):
             gathered = variant not in cases.OWN_TOPICS
             replacement = broker.create_topic(stem) if gathered else f"{stem}$0"
             common = WITH_SCHEMAS | {"topic.prefix": variant, "poll.interval.ms": 100}
+            common["event.converting.failure.handling.mode"] = "warn"  # Debezium's default.
             config = db.config(routed(common | settings, replacement))
             each.create(config)
             started.append((each, variant, stem, config))

@@ -193,7 +193,7 @@ def test_what_a_schema_cannot_hold_is_named_once(db, broker, worker, start):
             blank int DEFAULT 5, twice int GENERATED ALWAYS AS (2 * id) STORED);"""
         + fill.format(1)
     )
-    name = start().name
+    name = start({"event.converting.failure.handling.mode": "warn"}).name
     db.sql(f"{fill.format(2)}; {fill.format(3)}")
     rest = {"grid": None, "moods": None, "nan": None, "who": "me", "blank": None}
     assert [e["after"] for e in events(broker.consume(f"{name}.public.odd", 3))] == [
@@ -205,11 +205,12 @@ def test_what_a_schema_cannot_hold_is_named_once(db, broker, worker, start):
         assert worker.log.count(words) == 1
 
 
-def test_such_a_value_can_fail_the_task_instead(db, worker, start):
-    capture = start({"event.converting.failure.handling.mode": "fail", "errors.tolerance": "all"})
+def test_such_a_value_fails_the_task_by_default(db, worker, start):
+    capture = start({"errors.tolerance": "all"})
     db.sql("ALTER TABLE t ADD x numeric; INSERT INTO t VALUES (1, 1, 'NaN')")
     trace = worker.wait_failed(capture.name)
     assert "public.t.x" in trace and "decimal.handling.mode" in trace
+    assert "event.converting.failure.handling.mode=warn" in trace
 
 
 def test_a_backlog_outlives_the_columns_and_tables_that_it_has(db, broker, worker, start):
