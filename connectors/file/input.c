@@ -78,7 +78,7 @@ static int open_between(const struct input *self, cv_task *task, int64_t since) 
         if (fd < 0) {
             cv_log(
                 task, CV_LOG_WARN,
-                "\"%s\" may hold lines that were not delivered, but is not read: it has more than a number added to the name, as a compressed file has, or cannot be opened.",
+                "\"%s\" may hold lines that were not delivered, but is not read: it is compressed, is not named as a rotated file is, or cannot be opened.",
                 files[i].path);
         } else if (is_copy(self, fd) || starts_like(fd, cv_str_of(head, MAX(size, 0)))) {
             close(fd);

@@ -11,8 +11,11 @@ int64_t written_at(const struct stat *info) {
     return (int64_t)((uint64_t)info->st_mtim.tv_sec * 1000000000 + info->st_mtim.tv_nsec);
 }
 
-static bool is_numbered(const char *suffix) {
-    return strchr(".-_", suffix[0]) && suffix[strspn(suffix, "0123456789.-_")] == '\0';
+/* Beside a file named "worker", "worker-2" is more likely another program's than a rotated one. */
+static bool is_numbered(const char *name, const char *suffix) {
+    bool may_be_dashed = strchr(name, '.') || strlen(suffix) >= strlen("-240131");
+    return strchr(may_be_dashed ? ".-_" : ".", suffix[0]) &&
+           suffix[strspn(suffix, "0123456789.-_")] == '\0';
 }
 
 static int compare_times(const void *first, const void *second) {
@@ -32,7 +35,7 @@ size_t rotated_list(const char *path, cv_arena *arena, struct rotated **files) {
         struct stat info;
         if (stat(other, &info) != 0 || !S_ISREG(info.st_mode) || info.st_size == 0)
             continue;
-        struct rotated file = {other, written_at(&info), is_numbered(suffix)};
+        struct rotated file = {other, written_at(&info), is_numbered(name, suffix)};
         cv_buffer_add(&found, cv_str_of(&file, sizeof file));
     }
     if (listing)

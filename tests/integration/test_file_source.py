@@ -166,6 +166,21 @@ def test_files_that_were_rotated_in_between_are_read(follow, worker, broker, top
     assert f'"{path}.1.gz" may hold lines that were not delivered' in worker.log
 
 
+def test_a_neighbour_is_not_taken_for_a_rotated_file(new_worker, broker, topic, tmp_path):
+    path = tmp_path / "worker"
+    worker, source = new_worker(), file_source(path, topic)
+    path.write_text("first\n")
+    os.utime(path, (1, 1))
+    assert worker.once(source) == 0
+    path.rename(f"{path}.2")
+    for time, (suffix, line) in enumerate({"-2": "foreign", ".1": "second"}.items(), 2):
+        Path(f"{path}{suffix}").write_text(line + "\n")
+        os.utime(f"{path}{suffix}", (time, time))
+    path.write_text("last\n")
+    assert worker.once(source) == 0
+    assert broker.values(topic) == [b"first", b"second", b"last"]
+
+
 def test_rotation_while_the_worker_is_down(new_worker, broker, topic, path):
     path.write_text("a\n")
     source = file_source(path, topic)
