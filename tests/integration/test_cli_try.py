@@ -2,6 +2,7 @@
 
 import base64
 import json
+import socket
 
 import pytest
 
@@ -41,6 +42,14 @@ def attempt(tmp_path):
 
 def last(shown, part="value"):
     return shown["stages"][-1][part]
+
+
+def test_standard_input_may_be_a_socket(attempt):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(b'{"card":"4111"}\n')
+        ours.shutdown(socket.SHUT_WR)
+        assert ["value", '{"card":"4111"}'] in attempt(SINK | STEPS, theirs).rows
 
 
 def test_each_stage_shows_what_it_changed(attempt, tmp_path):

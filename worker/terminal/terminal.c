@@ -3,6 +3,7 @@
 
 #include "worker/base/format.h"
 #include "worker/base/secrets.h"
+#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,4 +122,23 @@ void complain(const char *format, ...) {
     cv_buffer_free(&out);
     free(shown);
     free(text);
+}
+
+/* /dev/stdin cannot be opened when it is a socket, or another user's pipe. */
+cv_status read_input(cv_arena *arena, const char *path, size_t limit, cv_str *text, cv_error *err) {
+    if (strcmp(path, "-") != 0)
+        return cv_read_text_file(arena, path, limit, text, err);
+    char *bytes = cv_alloc(limit + 2, 1);
+    cv_arena_defer(arena, free, bytes);
+    *text = cv_str_of(bytes, fread(bytes, 1, limit + 1, stdin));
+    if (ferror(stdin))
+        return cv_fail(err, CV_ERR_CONFIG, "could not read the input: %s", strerror(errno));
+    if (text->size > limit)
+        return cv_fail(err, CV_ERR_CONFIG, "the input is larger than the limit of %zu bytes",
+                       limit);
+    if (!cv_str_is_utf8(*text) || strlen(bytes) != text->size)
+        return cv_fail(err, CV_ERR_CONFIG, "the input is not UTF-8");
+    if (cv_str_starts_with(*text, "\xef\xbb\xbf"))
+        *text = cv_str_of(bytes + 3, text->size - 3);
+    return CV_OK;
 }

@@ -29,4 +29,7 @@ void say_json(const json_t *json, bool indented);
 /* A message on standard error, without secrets. It may have several lines. */
 void complain(const char *format, ...) CV_PRINTF(1, 2);
 
+/* As cv_read_text_file, where "-" is standard input. */
+cv_status read_input(cv_arena *arena, const char *path, size_t limit, cv_str *text, cv_error *err);
+
 #endif

@@ -110,16 +110,13 @@ void command_offsets_reset(struct run *run) {
 
 static json_t *read_offsets(struct run *run) {
     const char *path = run_text(run, OPTION_OFFSETS_FILE);
-    cv_buffer text = {0};
+    cv_str text;
     cv_error err;
     json_t *body = NULL;
-    if (cv_buffer_read_file(&text, strcmp(path, "-") == 0 ? "/dev/stdin" : path, MAX_FILE_BYTES,
-                            &err) != CV_OK)
+    if (read_input(run->arena, path, MAX_FILE_BYTES, &text, &err) != CV_OK)
         run_fail_with(run, EXIT_SETUP, &err);
-    else if (!(body =
-                   user_json_read(cv_str_of(cv_buffer_cstr(&text), text.size), false, path, &err)))
+    else if (!(body = user_json_read(text, false, path, &err)))
         run_fail_with(run, EXIT_REFUSED, &err);
-    cv_buffer_free(&text);
     return run_keep(run, body);
 }
 

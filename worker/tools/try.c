@@ -52,8 +52,7 @@ static json_t *read_samples(struct run *run) {
     cv_str text;
     cv_error err;
     json_t *samples = NULL;
-    if (cv_read_text_file(run->arena, piped ? "/dev/stdin" : path, SAMPLES_MAX_BYTES, &text,
-                          &err) == CV_OK)
+    if (read_input(run->arena, piped ? "-" : path, SAMPLES_MAX_BYTES, &text, &err) == CV_OK)
         samples = run_keep(run, samples_parse(text, run_text(run, OPTION_FORMAT), &err));
     if (samples && json_array_size(samples) == 0)
         cv_fail(&err, CV_ERR_DATA, "there is no record to try");

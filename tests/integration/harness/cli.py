@@ -41,9 +41,10 @@ class Outcome:
 
 def culvert(*words, status=0, stdin="", env=None, cwd=None):
     """No command may ever print a control character, whatever it was given."""
+    stdin = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(
         [CULVERT, *map(str, words)],
-        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        **({"input": stdin} if isinstance(stdin, bytes) else {"stdin": stdin}),
         capture_output=True,
         env=environment(env),
         cwd=cwd,
