@@ -268,6 +268,12 @@ def test_placeholders_need_the_worker_and_no_secret_is_shown(check):
     assert_findings(check(written, status=3), (4, "error", "Invalid value [hidden]"))
 
 
+def test_a_password_is_not_given_away_by_hiding_it_in_a_name(check):
+    text = "".join(f"{key}={value}\n" for key, value in JDBC_SINK.items())
+    found = check(text + "connection.password=old\nconnection.password=password\n")
+    assert any("connection.password is set on line" in message for *_, message in found), found
+
+
 def test_variables_count_as_they_do_for_a_worker(tmp_path):
     path = write_properties(tmp_path / "worker", WORKER)
     said = culvert(

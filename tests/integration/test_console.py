@@ -183,6 +183,7 @@ def test_an_edit_hides_and_keeps_secrets_and_what_it_did_not_touch(page, worker,
         "connection.password": " hunter2 ",
         "batch.size": "7",
         "our.private.key": "hunter3\r\nsecond line\n",
+        "our.keyfile": "hunter4",
         "our.note": MARKUP,
         "our.blank": "",
     }

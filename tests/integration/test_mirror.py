@@ -506,3 +506,11 @@ def test_refused_settings(worker, broker, settings, words):
     config = {key: value for key, value in config.items() if value is not None}
     refusal = worker.post("/connectors", {"name": config["name"], "config": config})
     assert refusal.status_code == 400 and words in refusal.json()["message"]
+
+
+def test_a_refused_client_setting_keeps_its_definition(worker, broker):
+    key = "target.cluster.security.protocol"
+    config = Route(broker, broker).copier("none", {key: "TLS"})
+    report = worker.put(f"/connector-plugins/{config['connector.class']}/config/validate", config)
+    [entry] = [each for each in report.json()["configs"] if each["value"]["errors"]]
+    assert entry["definition"]["name"] == key

@@ -224,6 +224,16 @@ def test_a_bad_consumer_setting_is_refused(worker, topic, target):
     assert report.json()["error_count"] == 1 and "hunter2" not in report.text
 
 
+def test_validation_shows_no_login_of_an_override(worker, topic, target):
+    login = 'org.apache.kafka.common.security.plain.PlainLoginModule required password="hunter2";'
+    logins = {"sasl.jaas.config": login, "sasl.password": "hunter2"}
+    config = copier(topic, target, {f"producer.override.{k}": v for k, v in logins.items()})
+    report = worker.put("/connector-plugins/culvert.TopicSource/config/validate", config)
+    shown = {each["value"]["name"]: each["value"]["value"] for each in report.json()["configs"]}
+    assert shown["producer.override.sasl.jaas.config"] == "[hidden]"
+    assert "hunter2" not in report.text
+
+
 def test_an_absurd_number_of_tasks_is_refused_before_they_are_planned(copy, worker):
     assert "limit of 10000" in worker.wait_failed(copy({"tasks.max": 2_000_000_000}))
 

@@ -1,6 +1,7 @@
 /* report.c - assembles a validation answer, and keeps provided values out of it. */
 #include "worker/config/report.h"
 #include "worker/base/config_json.h"
+#include "worker/base/secrecy.h"
 #include "worker/base/secrets.h"
 #include "worker/config/lists.h"
 
@@ -79,7 +80,7 @@ static json_t *shown_value(const struct report *report, const char *key, const c
     if (is_provided(report, key))
         return json_string(text);
     text = text ? text : row->fallback;
-    return !text ? json_null() : row->secret ? json_string("[hidden]") : parsed_value(row, text);
+    return !text ? json_null() : row->secret ? json_string(HIDDEN) : parsed_value(row, text);
 }
 
 void report_add(struct report *report, const char *key, const cv_setting *row, json_t *definition) {
@@ -143,8 +144,11 @@ static void attach_faults(struct report *report, const struct faults *faults) {
             hide_items(report, key, arena);
     }
     for (const struct fault *fault = faults->first; fault; fault = fault->next) {
-        if (!json_object_get(report->entries, fault->key))
-            report_add(report, fault->key, &(cv_setting){.name = fault->key}, NULL);
+        if (!json_object_get(report->entries, fault->key)) {
+            const char *value = cv_config_get(report->raw, fault->key);
+            cv_setting row = {fault->key, .secret = setting_is_secret(fault->key, value, false)};
+            report_add(report, fault->key, &row, NULL);
+        }
         json_t *errors = json_object_get(member_of(report, fault->key, "value"), "errors");
         if (json_array_size(errors) < MAX_ERRORS_PER_KEY)
             append_once(errors, fault_text(fault));

@@ -2,7 +2,6 @@
 #include "worker/config/trial.h"
 #include "worker/config/guard.h"
 #include "worker/config/logging.h"
-#include "worker/kafka/java_settings.h"
 
 static const char *full_key(cv_task *task, const char *key) {
     return cv_str_format(task->arena, "%s%s", task->place.prefix, key).data;
@@ -65,16 +64,10 @@ static void check_client(cv_task *task, const cv_client_options *options) {
     request.prefix = full_key(task, options->prefix);
     for (size_t i = 0; i < cv_config_count(options->settings); i++) {
         const char *name = cv_config_key_at(options->settings, i);
-        const char *key = cv_str_format(task->arena, "%s%s", request.prefix, name).data;
         cv_error err;
-        if (client_check_override(&request, name, &err) == CV_OK)
-            continue;
-        const struct java_setting *known = java_setting_find(options->role, name);
-        cv_setting row = {.name = key,
-                          .secret = known && (known->flags & (JAVA_SECRET | JAVA_CREDENTIAL))};
-        if (trial->report)
-            report_add(trial->report, key, &row, NULL);
-        faults_add(trial->faults, key, &err);
+        if (client_check_override(&request, name, &err) != CV_OK)
+            faults_add(trial->faults, cv_str_format(task->arena, "%s%s", request.prefix, name).data,
+                       &err);
     }
 }
 

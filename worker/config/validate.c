@@ -2,6 +2,7 @@
 #include "worker/config/validate.h"
 #include "plugins/sdk/host.h"
 #include "worker/base/config_json.h"
+#include "worker/base/secrecy.h"
 #include "worker/catalog/catalog.h"
 #include "worker/config/choice.h"
 #include "worker/config/definitions.h"
@@ -224,7 +225,10 @@ static void add_overrides(struct validation *v, int role) {
     for (size_t i = 0; i < cv_config_count(overrides); i++) {
         const char *name = cv_config_key_at(overrides, i), *key = join(v, request.prefix, name);
         const struct java_setting *known = java_setting_find(role, name);
-        cv_setting row = {.name = key, .secret = known && (known->flags & JAVA_SECRET)};
+        cv_setting row = {
+            .name = key,
+            .secret = known ? known->flags & JAVA_SECRET
+                            : setting_is_secret(key, cv_config_value_at(overrides, i), false)};
         cv_error err;
         report_add(&v->report, key, &row, NULL);
         if (client_check_override(&request, name, &err) != CV_OK)

@@ -1,5 +1,6 @@
 /* files.c - has the assembler copy the console's files into the program. */
 #include "worker/console/files.h"
+#include "worker/base/secrecy.h"
 #include <culvert/config.h>
 
 #define FILES                                                                                      \
@@ -20,9 +21,13 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char console_files[] __attribute__((visibility("hidden")));
 
+#define EXPORT_MARK(name) "export const " #name " = /" name "/i;\n"
+
 static const char *after(const char *text) { return text + strlen(text) + 1; }
 
 const char *console_file(const char *name) {
+    if (strcmp(name, "marks.js") == 0)
+        return EXPORT_MARK(SECRET_KEY) EXPORT_MARK(SECRET_VALUE) EXPORT_MARK(HARMLESS_VALUE);
     for (const char *each = console_files; *each; each = after(after(each)))
         if (strcmp(each, name) == 0)
             return after(each);

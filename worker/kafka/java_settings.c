@@ -143,7 +143,7 @@ const struct java_setting java_settings[] = {
 
     /* SASL. */
     SECURITY("sasl.mechanism", JAVA_STEERS),
-    SECURITY("sasl.jaas.config", JAVA_CREDENTIAL),
+    SECURITY("sasl.jaas.config", PASSWORD),
     SECURITY("sasl.kerberos.kinit.cmd", JAVA_COMMAND),
     SECURITY("sasl.kerberos.service.name", JAVA_STEERS),
     {"sasl.kerberos.min.time.before.relogin", FOR_ALL, NUMBER(1000, 24 * (int64_t)HOUR), .flags = JAVA_COMMAND},

@@ -1,7 +1,6 @@
 /* apply.c - culvert apply. */
-#include "worker/base/secrets.h"
+#include "worker/base/secrecy.h"
 #include "worker/config/files.h"
-#include "worker/tools/secrecy.h"
 #include "worker/tools/states.h"
 #include "worker/tools/tools.h"
 #include <culvert/http.h>
@@ -30,7 +29,7 @@ static void read_item(struct run *run, struct item *item, const struct item *fir
     item->name = member_text(item->config, "name");
     item->passwords = run_keep(run, json_object());
     item->errors = run_keep(run, json_array());
-    secrecy_learn(item->config);
+    secrecy_learn(item->config, NULL);
     for (const struct item *other = first; other < item; other++)
         if (member_is(other->config, "name", item->name))
             run_fail(run, EXIT_REFUSED, "%s and %s both describe connector %s.", other->file,
@@ -47,12 +46,10 @@ static void take_validation(struct item *item, const json_t *validation) {
     size_t i, k;
     json_array_foreach(json_object_get(validation, "configs"), i, entry) {
         const char *key = member_or(json_object_get(entry, "value"), "name", "");
-        if (!member_is(json_object_get(entry, "definition"), "type", "PASSWORD"))
-            continue;
-        json_object_set_new(item->passwords, key, json_true());
-        if (setting_is_secret(key, member_text(item->config, key), true))
-            secrets_add(member_text(item->config, key), HIDDEN);
+        if (member_is(json_object_get(entry, "definition"), "type", "PASSWORD"))
+            json_object_set_new(item->passwords, key, json_true());
     }
+    secrecy_learn(item->config, item->passwords);
     json_array_foreach(json_object_get(validation, "configs"), i, entry) {
         const json_t *value = json_object_get(entry, "value");
         json_array_foreach(json_object_get(value, "errors"), k, error) {

@@ -2,10 +2,10 @@
 #include "worker/tools/paper.h"
 
 #include "worker/base/config_json.h"
+#include "worker/base/secrecy.h"
 #include "worker/base/warnings.h"
 #include "worker/config/environment.h"
 #include "worker/config/files.h"
-#include "worker/tools/secrecy.h"
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -140,7 +140,7 @@ static void insert_by_line(json_t *sorted, json_t *finding) {
 }
 
 void paper_settle(struct run *run, struct paper *paper) {
-    secrecy_learn(paper->config);
+    secrecy_learn(paper->config, NULL);
     json_t *sorted = run_keep(run, json_array()), *finding;
     size_t i;
     json_array_foreach(paper->findings, i, finding) {

@@ -2,7 +2,7 @@
 #include "worker/tools/states.h"
 
 #include "worker/base/clock.h"
-#include "worker/tools/secrecy.h"
+#include "worker/base/secrecy.h"
 #include <ctype.h>
 #include <poll.h>
 #include <stdio.h>
@@ -67,9 +67,10 @@ void status_hide_secrets(struct api *api, const char *name, json_t *status) {
         if (!member_text(unit, "trace"))
             continue;
         if (!learnt)
-            secrecy_learn(run_keep(
-                api->run,
-                api_try(api, &(struct api_request){.connector = name, .path = "/config"})));
+            secrecy_learn(
+                run_keep(api->run,
+                         api_try(api, &(struct api_request){.connector = name, .path = "/config"})),
+                NULL);
         learnt = true;
         json_object_set_new(unit, "trace", text_to_json(member_text(unit, "trace")));
     }

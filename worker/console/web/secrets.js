@@ -1,16 +1,12 @@
 // Tells which settings to mask. A harmless value that looks like a secret is masked too.
 
-export const HIDDEN = '[hidden]';
+import {HARMLESS_VALUE, SECRET_KEY, SECRET_VALUE} from './marks.js';
 
-const SECRET_KEY =
-  /pass(word|wd|phrase)|pwd|secret|token|credential|jaas|user\.info|api\.?key|access\.key|\.key$|private|license|authorization|request\.header|connection\.string/i;
-const SECRET_VALUE =
-  /:[^@]*@|password|(pwd|secret|token|key|sig)=|authorization|bearer |private key/i;
-const PLACEHOLDER = /^\s*\$\{[^}]*:[^}]*\}\s*$/;
+export const HIDDEN = '[hidden]';
 
 /** `definition` may be missing: a setting that no plugin declares can be a secret too. */
 export function isSecret(key, value, definition) {
-  if (PLACEHOLDER.test(value)) return false;
+  if (HARMLESS_VALUE.test(value)) return false;
   const type = definition?.type ?? 'STRING';
   if (type !== 'STRING' && type !== 'LIST') return type === 'PASSWORD';
   // A plugin that declares token.url as plain text is believed, but not so of token itself.
