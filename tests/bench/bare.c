@@ -33,7 +33,7 @@ static const char *const producer_settings[][2] = {
 static const char *const consumer_settings[][2] = {
     {"check.crcs", "true"},
     {"queued.max.messages.kbytes", "4096"},
-    {"fetch.queue.backoff.ms", "3"},
+    {"fetch.queue.backoff.ms", "5"},
     {NULL, NULL},
 };
 

@@ -4,6 +4,7 @@ import json
 import re
 import socket
 from collections import Counter
+from itertools import groupby
 
 import pytest
 from confluent_kafka.admin import ConfigResource
@@ -170,3 +171,12 @@ def test_an_outage_is_logged_once(new_worker, topic):
             server.accept()[0].close()
     (warning,) = re.findall(r"(?:WARN|ERROR).*culvert\.kafka.*", worker.log)
     assert f"the Kafka broker at {address}" in warning
+
+
+def test_records_without_a_key_stay_together_and_reach_every_partition(worker, broker, tmp_path):
+    topic, path = broker.create_topic(partitions=3), tmp_path / "lines"
+    path.write_text("".join(f"{number:0100}\n" for number in range(5000)))
+    worker.create(file_source(path, topic, {"producer.override.batch.size": 10_000}))
+    records = sorted(broker.consume(topic, 5000), key=lambda record: record.value)
+    runs = [partition for partition, _ in groupby(record.partition for record in records)]
+    assert set(runs) == {0, 1, 2} and len(runs) < 100

@@ -25,7 +25,7 @@ static const struct preset tuning[] = {
     {FOR_PRODUCER, "queue.buffering.max.messages", "100000"},
     {FOR_CONSUMER, "queued.max.messages.kbytes", "4096"},
     {FOR_CONSUMER, "queued.min.messages", "100000"},
-    {FOR_CONSUMER, "fetch.queue.backoff.ms", "3"},
+    {FOR_CONSUMER, "fetch.queue.backoff.ms", "5"},
     {FOR_ALL, "enable.metrics.push", "false"},
     /* With every broker down librdkafka tries at twice this rate, without backing off. A longer
      * pause saves CPU in an outage, but also delays a client's first connections. */

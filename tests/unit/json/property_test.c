@@ -168,3 +168,41 @@ CV_TEST(an_envelope_reads_the_same_whatever_came_before, t) {
     }
     envelopes_close(&warm);
 }
+
+/* Inside a container a short number is read a word at a time, and alone a character at a time. */
+CV_TEST(a_number_reads_the_same_in_an_array_as_alone, t) {
+    static const char *const types[] = {"'int8'",
+                                        "'int32'",
+                                        "'int64'",
+                                        "'float'",
+                                        "'double'",
+                                        "'string'",
+                                        "'int32','name':'org.apache.kafka.connect.data.Time'"};
+    static const char others[] = "....-+eE/:x ";
+    const cv_schema *arrays[CV_COUNT(types) + 1] = {NULL};
+    for (size_t i = 0; i < CV_COUNT(types); i++)
+        arrays[i] = new_schema(
+            t, cv_str_format(t->arena, "{'type':'array','items':{'type':%s}}", types[i]).data);
+    cv_json *json = new_json(t, 0);
+    for (int round = 0; round < 50000; round++) {
+        char text[24] = "[";
+        size_t size = 1 + cv_test_random(t, round % 2 ? 9 : 19);
+        for (size_t i = 1; i <= size; i++)
+            text[i] = (char)('0' + cv_test_random(t, 10));
+        for (uint64_t n = size > 1 ? cv_test_random(t, 3) : 0; n > 0; n--)
+            text[1 + cv_test_random(t, size)] = others[cv_test_random(t, sizeof others - 1)];
+        if (round % 5 == 0 || text[1] == ' ')
+            text[1] = '-';
+        text[size + 1] = ']';
+        t->row = text;
+        const cv_schema *array = arrays[cv_test_random(t, CV_COUNT(arrays))];
+        cv_value alone, inside;
+        cv_error err;
+        cv_status want = cv_json_read(json, array ? array->values : NULL, cv_str_of(text + 1, size),
+                                      t->arena, &alone, &err);
+        cv_status got = cv_json_read(json, array, cv_cstr(text), t->arena, &inside, &err);
+        if (CV_EXPECT_INT(t, got, want) && got == CV_OK)
+            CV_EXPECT(t, cv_value_equal(inside.as.items[0], alone));
+        t->row = NULL;
+    }
+}
