@@ -1,4 +1,7 @@
-"""Copies the libraries that binaries need, with their licences: bundle.py TO LICENSES BINARY..."""
+"""Copies the libraries that binaries need, with their licences.
+
+bundle.py TO LICENSES PROGRAM PLUGIN...
+"""
 
 import json
 import re
@@ -10,8 +13,6 @@ from pathlib import Path
 
 DEPS = Path(".deps/c").resolve()
 GLIBC = re.compile(r"lib(c|m|dl|pthread|resolv|rt|util|anl|mvec)\.so\.")
-# Cyrus SASL opens these by itself, and does not start with GSSAPI alone.
-SASL_MODULES = ("libgssapiv2.so", "libplain.so")
 # Only root can make this folder, and its name is no longer than any that ends in /.deps/c.
 NOWHERE = b"/nowhere"
 COMMON_LICENSES = Path("/usr/share/common-licenses")
@@ -98,8 +99,8 @@ def copy_library(library: Path, copy: Path) -> None:
 
 
 def main(target: Path, licenses: Path, binaries: list[Path]) -> None:
-    modules = {f"sasl2/{name}": (DEPS / "lib/sasl2" / name).resolve() for name in SASL_MODULES}
-    modules = {name: path for name, path in modules.items() if path.exists()}
+    opened = (binaries[0].parents[1] / "lib/culvert/deps").glob("sasl2/*")
+    modules = {f"sasl2/{path.name}": path.resolve() for path in opened}
     libraries = needed([*binaries, *modules.values()]) | modules
     owners = conda_packages()
     has_dpkg = shutil.which("dpkg-query") is not None

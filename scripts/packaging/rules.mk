@@ -13,7 +13,7 @@ TREE := $(BUILD)/package/culvert-$(VERSION)
 
 .PHONY: install tarball deb api-reference
 
-$(TREE).stamp: $(BUILD)/bin/culvert $(PLUGINS) $(BUILD)/api.md LICENSE README.md CHANGELOG.md \
+$(TREE).stamp: $(PROGRAMS) $(PLUGINS) $(BUILD)/api.md LICENSE README.md CHANGELOG.md \
 		$(shell find scripts/packaging config docs -type f)
 	$(call quiet,TREE,$(TREE)) scripts/packaging/lay-out $(BUILD) $(TREE) $(VERSION) $(PLUGINS)
 	@touch $@

@@ -61,8 +61,8 @@ void client_close(struct client *client);
  * an outage, CONFIG for refused credentials. It needs no polling, and any thread may call it. */
 cv_status client_trouble(struct client *client, cv_error *err);
 
-/* In the launcher: checks the library's version and features, then creates and destroys a client
- * that connects to nothing, so that runners share the pages which that touches. */
+/* Before the first fork: checks the library's version and features, then creates and destroys a
+ * client that connects to nothing, so that every process shares the pages which that touches. */
 cv_status client_warm_up(cv_error *err);
 
 #endif

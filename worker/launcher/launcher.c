@@ -121,11 +121,6 @@ static _Noreturn void launcher_main(int fd, void (*run)(int channel_fd)) {
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
-    cv_error err;
-    if (client_warm_up(&err) != CV_OK) {
-        log_failure(LOGGER, CV_LOG_ERROR, &err);
-        _exit(1);
-    }
     sigset_t children;
     mask_children(SIG_BLOCK, &children);
     struct nursery nursery = {.run = run};
@@ -161,6 +156,8 @@ static cv_status fail_to_start(const char *what, cv_error *err) {
 struct launcher *launcher_start(void (*run)(int channel_fd), cv_error *err) {
     int ends[2];
     pid_t supervisor = getpid(), pid;
+    if (client_warm_up(err) != CV_OK)
+        return NULL;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 || (pid = fork()) < 0) {
         fail_to_start("the launcher", err);
         return NULL;
