@@ -110,8 +110,8 @@ static bool same_keys(cv_value a, cv_value b) {
         return false;
     for (size_t i = 0; i < a.size; i++) {
         const cv_value *x = &a.as.items[2 * i], *y = &b.as.items[2 * i];
-        if (x->type != y->type || x->size != y->size ||
-            (x->as.data != y->as.data && !cv_str_equal(cv_value_str(*x), cv_value_str(*y))))
+        if (memcmp(x, y, sizeof *x) != 0 &&
+            (x->type != y->type || !cv_str_equal(cv_value_str(*x), cv_value_str(*y))))
             return false;
     }
     return true;
@@ -167,12 +167,15 @@ static cv_status fill_map(struct editor *editor, struct edit *level, cv_value *m
     if (!layout)
         return err->status;
     const cv_value *old = map->as.items;
-    cv_value *pairs = cv_values_new(editor->step.batch_arena, 2 * layout->count);
-    for (size_t i = 0; i < layout->count; i++) {
-        const struct layout_slot *slot = &layout->slots[i];
+    const struct layout_slot *slots = layout->slots;
+    size_t count = layout->count;
+    cv_value *pairs = cv_values_new(editor->step.batch_arena, 2 * count);
+    *map = cv_container(CV_MAP, pairs, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct layout_slot *slot = &slots[i];
         cv_value *value = &pairs[2 * i + 1];
-        pairs[2 * i] = slot->key;
         *value = slot->from == LAYOUT_ABSENT ? cv_null() : old[2 * slot->from + 1];
+        pairs[2 * i] = slot->key;
         if (!slot->edit)
             continue;
         cv_status status = CV_OK;
@@ -187,7 +190,6 @@ static cv_status fill_map(struct editor *editor, struct edit *level, cv_value *m
         if (status != CV_OK)
             return status;
     }
-    *map = cv_container(CV_MAP, pairs, layout->count);
     return CV_OK;
 }
 

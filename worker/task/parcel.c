@@ -26,36 +26,38 @@ size_t parcel_size_of(const cv_record *record) {
     return size;
 }
 
+static const struct letter_header *copy_headers(cv_arena *arena, const cv_record *record) {
+    struct letter_header *headers = cv_arena_alloc(arena, record->header_count * sizeof *headers);
+    for (size_t i = 0; i < record->header_count; i++)
+        headers[i] = (struct letter_header){cv_str_copy(arena, record->headers[i].name),
+                                            cv_str_copy(arena, record->headers[i].datum.bytes)};
+    return headers;
+}
+
 void parcel_add(struct parcel *parcel, struct destination *destination, const cv_record *record) {
     if (parcel->count == parcel->capacity) {
         parcel->arena = parcel->arena ? parcel->arena : cv_arena_new();
         parcel->capacity = parcel->capacity ? parcel->capacity * 2 : 16;
         parcel->letters = cv_realloc(parcel->letters, parcel->capacity, sizeof *parcel->letters);
     }
+    /* Field by field, since an initializer compiles to `rep stos`, which is slow to start. */
     struct letter *letter = &parcel->letters[parcel->count++];
+    letter->destination = destination;
+    letter->token = record->token;
+    letter->offset = CV_NONE;
+    letter->error = 0;
+    letter->settled = !destination;
     if (!destination) {
-        *letter = (struct letter){
-            .token = record->token, .offset = CV_NONE, .partition = CV_NONE, .settled = true};
+        letter->partition = CV_NONE;
+        letter->size = 0;
         return;
     }
-    struct letter_header *headers = NULL;
-    if (record->header_count > 0)
-        headers = cv_arena_alloc(parcel->arena, record->header_count * sizeof *headers);
-    for (size_t i = 0; i < record->header_count; i++)
-        headers[i] =
-            (struct letter_header){cv_str_copy(parcel->arena, record->headers[i].name),
-                                   cv_str_copy(parcel->arena, record->headers[i].datum.bytes)};
-    *letter = (struct letter){
-        .destination = destination,
-        .key = cv_str_copy(parcel->arena, record->key.bytes),
-        .value = cv_str_copy(parcel->arena, record->value.bytes),
-        .headers = headers,
-        .timestamp = record->timestamp,
-        .token = record->token,
-        .offset = CV_NONE,
-        .partition = record->partition,
-        .header_count = record->header_count,
-        .size = (uint32_t)parcel_size_of(record),
-    };
+    letter->partition = record->partition;
+    letter->timestamp = record->timestamp;
+    letter->size = (uint32_t)parcel_size_of(record);
     parcel->bytes += letter->size;
+    letter->header_count = record->header_count;
+    letter->headers = record->header_count > 0 ? copy_headers(parcel->arena, record) : NULL;
+    letter->key = cv_str_copy(parcel->arena, record->key.bytes);
+    letter->value = cv_str_copy(parcel->arena, record->value.bytes);
 }

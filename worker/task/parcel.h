@@ -11,7 +11,8 @@ struct letter_header {
 };
 
 struct letter {
-    struct destination *destination; /* NULL for a record that is acknowledged but not sent. */
+    /* NULL for a record that is acknowledged but not sent, whose contents are not set. */
+    struct destination *destination;
     cv_str key, value;
     const struct letter_header *headers;
     int64_t timestamp;

@@ -18,14 +18,17 @@ static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 enum { EIGHT_DIGITS = 100000000 };
 
-/* A digit's value in each byte, the first in the lowest. It halves the number three times, dividing
- * every part at once by multiplying with a reciprocal. */
-static inline uint64_t spread_digits(uint32_t number) {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+/* A digit's value in each byte, the first in the lowest, from a number below 10000 in each half.
+ * It halves them twice, dividing every part at once by multiplying with a reciprocal. */
+static inline uint64_t spread_fours(uint64_t fours) {
     uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
     uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
     uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
     return tens | (twos - tens * 10) << 8;
+}
+
+static inline uint64_t spread_digits(uint32_t number) {
+    return spread_fours(number / 10000 | (uint64_t)(number % 10000) << 32);
 }
 
 static inline char *put_spread(char *at, uint64_t digits, int count) {
@@ -34,12 +37,14 @@ static inline char *put_spread(char *at, uint64_t digits, int count) {
     return at + count;
 }
 
-/* The length comes from the number's bits and not from its digits, so that what is written next
- * need not wait for those. 1233/4096 is just under the logarithm of two. */
-static inline char *put_up_to_eight(char *at, uint32_t number) {
-    static const uint32_t least[] = {0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    int count = (32 - __builtin_clz(number | 1)) * 1233 >> 12;
-    count += number >= least[count];
+/* The length comes from the number and not from its digits, so that what is written next need not
+ * wait for those. */
+static inline __attribute__((always_inline)) char *put_up_to_eight(char *at, uint32_t number) {
+    if (number < 10000) {
+        int count = 1 + (number >= 10) + (number >= 100) + (number >= 1000);
+        return put_spread(at, spread_fours(number) >> 8 * (4 - count), count);
+    }
+    int count = 5 + (number >= 100000) + (number >= 1000000) + (number >= 10000000);
     return put_spread(at, spread_digits(number) >> 8 * (8 - count), count);
 }
 

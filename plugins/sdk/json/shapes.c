@@ -104,9 +104,14 @@ size_t json_shapes_order(struct json_shapes *shapes, const cv_value *pairs, size
     struct shape **slot = &shapes->slots[slot_of(pairs, count)];
     const struct shape *shape = *slot;
     if (shape && shape->input_order == input_order && matches(shape, pairs, count)) {
-        for (size_t i = 0; i < shape->entries; i++)
-            memcpy(&items[2 * i], &pairs[2 * (size_t)shape->at[i].source], 2 * sizeof *items);
-        return shape->entries;
+        size_t entries = shape->entries;
+        for (size_t i = 0; i < entries; i++) {
+            const cv_value *pair = &pairs[2 * (size_t)shape->at[i].source];
+            cv_value key = pair[0], value = pair[1];
+            items[2 * i] = key;
+            items[2 * i + 1] = value;
+        }
+        return entries;
     }
 
     size_t entries = order_keys(pairs, count, input_order, items);
