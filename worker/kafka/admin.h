@@ -34,6 +34,9 @@ cv_status admin_topic_facts(struct client *admin, const char *topic, int timeout
 /* The high watermarks of a topic's first `count` partitions. Any client can ask. */
 cv_status admin_end_offsets(struct client *client, const char *topic, size_t count, int timeout_ms,
                             int64_t *ends, cv_error *err);
+/* Where those partitions start, and where they end for this client's isolation level. */
+cv_status admin_held_offsets(struct client *client, const char *topic, size_t count, int timeout_ms,
+                             int64_t *starts, int64_t *ends, cv_error *err);
 
 /* A group's committed offsets, in `arena`. */
 cv_status admin_group_offsets(struct client *admin, const char *group, int timeout_ms,

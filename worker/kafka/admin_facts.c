@@ -104,3 +104,29 @@ cv_status admin_end_offsets(struct client *client, const char *topic, size_t cou
     }
     return status;
 }
+
+static cv_status find_edges(struct client *client, const char *topic, size_t count, int64_t edge,
+                            int64_t deadline, int64_t *offsets, cv_error *err) {
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
+    for (size_t i = 0; i < count; i++)
+        rd_kafka_topic_partition_list_add(list, topic, (int32_t)i)->offset = edge;
+    rd_kafka_resp_err_t code =
+        count > 0 ? rd_kafka_offsets_for_times(client->kafka, list, clock_left(deadline, INT32_MAX))
+                  : RD_KAFKA_RESP_ERR_NO_ERROR;
+    for (const rd_kafka_topic_partition_t *each = list->elems; !code && count-- > 0; each++) {
+        code = each->offset < 0 && !each->err ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : each->err;
+        offsets[each->partition] = each->offset;
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return code ? cv_fail(err, CV_ERR_RETRY, "%s", rd_kafka_err2str(code)) : CV_OK;
+}
+
+/* rd_kafka_query_watermark_offsets can forget that its request for the start failed, and then
+ * reports the partition as empty. */
+cv_status admin_held_offsets(struct client *client, const char *topic, size_t count, int timeout_ms,
+                             int64_t *starts, int64_t *ends, cv_error *err) {
+    int64_t deadline = clock_after(timeout_ms);
+    if (find_edges(client, topic, count, RD_KAFKA_OFFSET_BEGINNING, deadline, starts, err) != CV_OK)
+        return err->status;
+    return find_edges(client, topic, count, RD_KAFKA_OFFSET_END, deadline, ends, err);
+}

@@ -71,14 +71,8 @@ static char *mark_key(const struct letter_queue *queue, size_t partition) {
                      queue->identity.id[0] ? queue->identity.id : queue->topic, partition);
 }
 
-static cv_status survey(struct letter_queue *queue, size_t partition, const json_t *marks,
-                        cv_error *err) {
+static void take_marks(struct letter_queue *queue, size_t partition, const json_t *marks) {
     struct lane *lane = &queue->lanes[partition];
-    rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(
-        queue->client->kafka, queue->topic, (int32_t)partition, &lane->held.from, &lane->held.to,
-        clock_left(queue->read_until, READ_MS));
-    if (code)
-        return cv_fail(err, CV_ERR_RETRY, "partition %zu: %s", partition, rd_kafka_err2str(code));
     char *key = mark_key(queue, partition);
     json_t *mark = json_loads(member_text(marks, key), 0, NULL);
     spans_read(&lane->done, cv_cstr(member_text(mark, "done")));
@@ -87,6 +81,20 @@ static cv_status survey(struct letter_queue *queue, size_t partition, const json
     spans_add(&lane->done, 0, lane->held.from);
     json_decref(mark);
     free(key);
+}
+
+static cv_status survey(struct letter_queue *queue, const json_t *marks, cv_error *err) {
+    size_t count = queue->identity.partitions;
+    int64_t *starts = cv_arena_zero(queue->arena, 2 * count, sizeof *starts),
+            *ends = starts + count;
+    queue->lanes = cv_arena_zero(queue->arena, count, sizeof *queue->lanes);
+    if (admin_held_offsets(queue->client, queue->topic, count,
+                           clock_left(queue->read_until, READ_MS), starts, ends, err) != CV_OK)
+        return err->status;
+    for (size_t i = 0; i < count; i++) {
+        queue->lanes[i].held = (struct span){starts[i], ends[i]};
+        take_marks(queue, i, marks);
+    }
     return CV_OK;
 }
 
@@ -109,12 +117,10 @@ static cv_status choose_ranges(struct letter_queue *queue, const json_t *asked, 
 
 static cv_status find_letters(struct letter_queue *queue, const json_t *request, cv_error *err) {
     if (open_client(queue, err) != CV_OK ||
-        admin_topic_identity(queue->client, queue->topic, READ_MS, &queue->identity, err) != CV_OK)
+        admin_topic_identity(queue->client, queue->topic, READ_MS, &queue->identity, err) !=
+            CV_OK ||
+        survey(queue, json_object_get(request, "marks"), err) != CV_OK)
         return err->status;
-    queue->lanes = cv_arena_zero(queue->arena, queue->identity.partitions, sizeof *queue->lanes);
-    for (size_t i = 0; i < queue->identity.partitions; i++)
-        if (survey(queue, i, json_object_get(request, "marks"), err) != CV_OK)
-            return err->status;
     if (!(queue->handle = rd_kafka_topic_new(queue->client->kafka, queue->topic, NULL)))
         return cv_fail(err, CV_ERR_CONFIG, "%s", rd_kafka_err2str(rd_kafka_last_error()));
     return choose_ranges(queue, json_object_get(json_object_get(request, "options"), "ranges"),
