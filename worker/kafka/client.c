@@ -1,13 +1,17 @@
 /* client.c - creates and destroys librdkafka clients. */
 #include "worker/kafka/client.h"
 
+#include "worker/base/clock.h"
 #include "worker/kafka/health.h"
 #include "worker/kafka/java_settings.h"
 #include "worker/kafka/security.h"
 #include "worker/kafka/translate.h"
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/socket.h>
 
 /* Earlier releases can skip records in a batch, and cannot log in to Kafka 4 with SCRAM. */
 #define OLDEST_LIBRARY 0x020D0200
@@ -15,6 +19,7 @@
 #define NEEDED_FEATURES "gzip,snappy,lz4,zstd,ssl,sasl_plain,sasl_scram,sasl_oauthbearer"
 
 enum { TURN_COUNTERS = 1024 };
+enum { CONNECT_EVERY_MS = 200, CONNECT_CREDIT_MS = 1000 };
 
 static cv_status set_properties(rd_kafka_conf_t *conf, const cv_config *properties, cv_error *err) {
     char reason[512];
@@ -72,6 +77,15 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *kafka, const rd_kafka_conf_t *conf
     return rd_kafka_interceptor_add_on_thread_start(kafka, "faults", allow_faults, NULL);
 }
 
+/* An admin request that waits for a broker cancels librdkafka's back-off after each failed
+ * connection, thousands of times a second. This runs on the broker's own thread, without locks. */
+static int open_socket_at_pace(int domain, int type, int protocol, void *client) {
+    static _Thread_local int64_t due;
+    due = MAX(due, clock_ms() - CONNECT_CREDIT_MS) + CONNECT_EVERY_MS;
+    poll(NULL, 0, clock_left(due, CONNECT_EVERY_MS));
+    return socket(domain, type | SOCK_CLOEXEC, protocol);
+}
+
 static cv_status create(struct client *client, const struct layers *layers,
                         const cv_config *properties, void (*prepare)(rd_kafka_conf_t *),
                         cv_error *err) {
@@ -85,6 +99,7 @@ static cv_status create(struct client *client, const struct layers *layers,
         return err->status;
     }
     rd_kafka_conf_set_opaque(conf, client);
+    rd_kafka_conf_set_socket_cb(conf, open_socket_at_pace);
     rd_kafka_conf_interceptor_add_on_new(conf, "faults", on_new, NULL);
     rd_kafka_conf_enable_sasl_queue(conf, own_tokens);
     client->health = health_new(layers, cv_config_get(properties, "bootstrap.servers"), conf);
