@@ -186,10 +186,11 @@ static void end_group(struct feed *feed, cv_batch *batch) {
     feed->ended = cv_batch_count(batch);
 }
 
-/* After an outage the pass starts again from the position, and so gives these rows again. */
-static void drop_open_group(const struct feed *feed, cv_batch *batch) {
+/* Any error may end in a retry, which starts from the position and so gives these rows again. */
+static cv_status drop_open_group(const struct feed *feed, cv_batch *batch, const cv_error *err) {
     for (size_t i = feed->ended; i < cv_batch_count(batch); i++)
         cv_record_drop(cv_batch_at(batch, i));
+    return err->status;
 }
 
 static cv_status take_row(struct feed *feed, cv_batch *batch, cv_error *err) {
@@ -216,18 +217,17 @@ static cv_status read_rows(struct feed *feed, struct reading *reading, cv_batch 
                            cv_error *err) {
     const struct options *options = feed->options;
     for (feed->ended = 0;; feed->given++, feed->has_row = false) {
-        if (!feed->has_row && take_row(feed, batch, err) != CV_OK) {
-            if (err->status == CV_ERR_RETRY && options->mode != BULK)
-                drop_open_group(feed, batch);
-            return err->status;
-        }
+        if (!feed->has_row && take_row(feed, batch, err) != CV_OK)
+            return drop_open_group(feed, batch, err);
         if (!feed->has_row)
             break;
         if (cv_batch_is_full(batch) || cv_batch_count(batch) >= (size_t)options->most_rows)
             return CV_OK;
         if (shape_read(&feed->shape, reading, feed->cells, cv_batch_arena(batch),
                        cv_batch_add(batch, feed->topic), err) != CV_OK)
-            return err->status;
+            return drop_open_group(feed, batch, err);
+        if (options->mode == BULK)
+            feed->ended = cv_batch_count(batch);
     }
     /* A limit in the suffix paces polls, but must not end a run early. */
     if (feed->in_run && feed->given > 0 && options->mode != BULK && options->suffix.size > 0)

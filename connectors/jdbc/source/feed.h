@@ -32,7 +32,7 @@ struct feed {
     bool has_row;          /* `cells` hold a row that has not been given yet. */
     struct position group; /* Of the rows given last, unless `given` is 0. More may share it. */
     size_t given;
-    size_t ended; /* The records of this batch that `position` covers. */
+    size_t ended; /* The records of this batch that `position` covers; in bulk mode, all. */
 };
 
 /* `table` is NULL for the query. Loads the offset. Call feed_free even after an error. */

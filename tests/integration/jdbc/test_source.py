@@ -626,3 +626,22 @@ def test_an_outage_in_the_middle_of_a_scan_repeats_no_row(source, pg):
     source.wait_offset({"incrementing": 40})
     source.worker.wait_log("57P01")
     assert source.ids(table="") == list(range(1, 41))
+
+
+def test_a_refusal_in_the_middle_of_a_scan_repeats_no_row_when_it_is_retried(source, pg):
+    pg.sql(
+        f"""CREATE TABLE rows (id int PRIMARY KEY);
+        INSERT INTO rows VALUES (1);
+        CREATE SEQUENCE visits;
+        CREATE FUNCTION trip(id int) RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN
+            IF id = 30 AND nextval('{pg.name}.visits') = 1 THEN RAISE SQLSTATE '42501'; END IF;
+            RETURN id;
+        END $$;
+        CREATE VIEW t AS SELECT id, trip(id) FROM rows"""
+    )
+    source.start(pg, BY_ID | {"table.types": "VIEW", "validate.non.null": "false"})
+    source.wait_offset({"incrementing": 1})
+    pg.sql("INSERT INTO rows SELECT generate_series(2, 40)")
+    source.wait_offset({"incrementing": 40})
+    source.worker.wait_log("42501")
+    assert source.ids() == list(range(1, 41))
