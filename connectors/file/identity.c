@@ -7,6 +7,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,6 +105,46 @@ int identity_find_copy(cv_task *task, cv_str stored, int64_t position, const cha
     }
     cv_arena_free(arena);
     return fd;
+}
+
+struct note {
+    uint64_t inode, hash;
+    int64_t size;
+};
+
+/* Of the file's first bytes, at most `most`. All zero if it cannot be read. */
+static struct note note_of(cv_task *task, const char *path, int64_t most) {
+    struct note note = {0};
+    struct identity found;
+    struct stat info;
+    int fd = rotated_open(task, path);
+    if (fd < 0)
+        return note;
+    int64_t size = fstat(fd, &info) == 0 ? MIN(info.st_size, most) : 0;
+    if (identity_load(&found, fd, size))
+        note = (struct note){found.inode, head_hash(&found, size), size};
+    close(fd);
+    return note;
+}
+
+void identity_note_neighbours(cv_task *task, const char *path, cv_buffer *notes) {
+    cv_arena *arena = cv_arena_new();
+    struct rotated *files;
+    notes->size = 0;
+    for (size_t i = rotated_list(path, arena, &files); i > 0; i--) {
+        struct note note = note_of(task, files[i - 1].path, HEAD_BYTES);
+        cv_buffer_add(notes, cv_str_of(&note, sizeof note));
+    }
+    cv_arena_free(arena);
+}
+
+bool identity_is_noted(cv_task *task, const cv_buffer *notes, const char *path) {
+    const struct note *all = (const struct note *)notes->data;
+    struct stat info;
+    for (size_t i = stat(path, &info) == 0 ? notes->size / sizeof *all : 0; i-- > 0;)
+        if (all[i].inode == info.st_ino) /* Inodes are reused. */
+            return note_of(task, path, all[i].size).hash == all[i].hash;
+    return false;
 }
 
 int64_t identity_time(cv_str stored) {

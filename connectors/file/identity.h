@@ -31,6 +31,10 @@ bool identity_matches(cv_str stored, int64_t position, int fd);
 int identity_find_renamed(cv_task *task, cv_str stored, int64_t position, const char *path);
 /* Opens the newest file that matches, of those named like `path` and more; or -1. */
 int identity_find_copy(cv_task *task, cv_str stored, int64_t position, const char *path);
+/* Fills `notes` with the identities of the files that are named like `path` and more. */
+void identity_note_neighbours(cv_task *task, const char *path, cv_buffer *notes);
+/* Whether a file is one of those, though it may have grown or have another name. */
+bool identity_is_noted(cv_task *task, const cv_buffer *notes, const char *path);
 /* The time in an identity; INT64_MAX if it has none. */
 int64_t identity_time(cv_str stored);
 

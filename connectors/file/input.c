@@ -72,7 +72,8 @@ static int open_between(const struct input *self, cv_task *task, int64_t since) 
     cv_arena *arena = cv_arena_new();
     struct rotated *files;
     for (size_t i = 0, count = rotated_list(self->path, arena, &files); i < count && fd < 0; i++) {
-        if (files[i].written <= since)
+        if (files[i].written <= since ||
+            (self->blank && identity_is_noted(task, &self->earlier, files[i].path)))
             continue;
         fd = files[i].numbered ? rotated_open(task, files[i].path) : -1;
         if (fd < 0) {
@@ -161,6 +162,10 @@ static cv_status open_file(struct input *self, cv_task *task, cv_error *err) {
     } else {
         self->next = self->delivered = 0;
     }
+    self->blank = self->delivered == 0 && input_size(self) == 0;
+    self->blank_since = self->identity.written;
+    if (self->blank)
+        identity_note_neighbours(task, self->path, &self->earlier);
     self->stored = cv_cstr(NULL);
     self->last_size = 0;
     self->replaced_at = 0;
@@ -238,6 +243,18 @@ static bool move_to_copy(struct input *self, cv_task *task) {
     return true;
 }
 
+/* With no bytes to compare, only a new rotated file shows that lines have come and gone. Call it
+ * after the read. A file that was renamed still has its lines. */
+static bool find_missed_copy(struct input *self, cv_task *task, bool has_bytes) {
+    struct stat info;
+    if (stat(self->path, &info) != 0 || info.st_ino != self->identity.inode ||
+        (!has_bytes && written_at(&info) == self->blank_since))
+        return false;
+    self->blank_since = written_at(&info);
+    self->between = open_between(self, task, self->identity.written);
+    return self->between >= 0;
+}
+
 static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_error *err) {
     char *room = lines_room(&self->lines, READ_BYTES);
     ssize_t got = pread(self->fd, room, READ_BYTES, self->next);
@@ -251,7 +268,11 @@ static cv_status read_file(struct input *self, cv_task *task, int64_t now, cv_er
         cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: reading it from its start.", self->path);
         self->between = open_between(self, task, self->identity.written);
         self->state = INPUT_ENDED;
+    } else if (self->blank && find_missed_copy(self, task, got > 0)) {
+        cv_log(task, CV_LOG_INFO, "\"%s\" was truncated: reading its copy first.", self->path);
+        self->state = INPUT_ENDED;
     } else if (got > 0) {
+        self->blank = false;
         identity_see(&self->identity, self->next, cv_str_of(room, (size_t)got));
         remember_last(self, cv_str_of(room, (size_t)got));
         self->lines.buffer.size += (size_t)got;
@@ -309,5 +330,6 @@ void input_close(struct input *self) {
         close(self->fd);
     if (self->path && self->between >= 0)
         close(self->between);
+    cv_buffer_free(&self->earlier);
     cv_buffer_free(&self->lines.buffer);
 }

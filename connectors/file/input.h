@@ -27,6 +27,9 @@ struct input {
     struct identity identity;
     char last[256]; /* The bytes before `next`, which a truncation would change. */
     size_t last_size;
+    bool blank;          /* It was opened empty, and nothing has been read from it. */
+    int64_t blank_since; /* Its last write, when copies of it were last looked for. */
+    cv_buffer earlier;   /* Notes of the files that lay beside it when it was opened empty. */
 };
 
 /* Continues after `delivered` bytes of the file whose identity is `stored`, which may be null. */

@@ -149,6 +149,25 @@ def test_unread_lines_are_taken_from_a_copy_made_before_truncation(
     assert broker.values(topic, len(want)) == want
 
 
+def test_a_task_that_waits_at_an_empty_file_reads_its_copies(follow, worker, broker, topic, path):
+    path.touch()
+    os.utime(path, (1, 1))
+    name = follow(None)
+    worker.wait_running(name)
+    wait_until(
+        lambda: any(
+            file.path == str(path) for each in worker.runners() for file in each.open_files()
+        ),
+        "the open file",
+    )
+    with paused(worker, name):
+        for time, (suffix, line) in enumerate({".2": "first", ".1": "second"}.items(), 2):
+            Path(f"{path}{suffix}").write_text(line + "\n")
+            os.utime(f"{path}{suffix}", (time, time))
+        path.write_text("last\n")
+    assert broker.values(topic, 3) == [b"first", b"second", b"last"]
+
+
 def test_files_that_were_rotated_in_between_are_read(follow, worker, broker, topic, path):
     name = follow(b"first\n")
     broker.consume(topic, 1)

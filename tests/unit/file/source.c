@@ -164,3 +164,48 @@ CV_TEST(a_copy_is_finished_although_it_is_not_the_newest, t) {
     CV_EXPECT_STR(t, rig_read(&rig), "unread|");
     cvh_task_free(rig.task);
 }
+
+/* Each file was last written at the second given, so that no clock decides. */
+static void put_at(const char *path, const char *mode, const char *text, time_t second) {
+    put(path, mode, text);
+    utimes(path, (struct timeval[2]){{.tv_sec = second}, {.tv_sec = second}});
+}
+
+CV_TEST(lines_that_came_and_went_while_the_file_seemed_empty_are_read_from_the_copy, t) {
+    static const struct {
+        const char *name, *suffix, *content, *then, *want;
+    } cases[] = {
+        {"empty again", ".2", "a\nb\n", "", "a|b|"},
+        {"written again", ".2", "a\nb\n", "new\n", "a|b|"},
+        {"copied over an older one", ".1", "a\nb\n", "", "a|b|"},
+        {"not truncated yet", ".2", "a\n", "a\nb\n", "a|b|"},
+        {"an older one has grown", ".1", "old\nlate\n", "new\n", "new|"},
+        {"a neighbour", ".bak", "foreign\n", "new\n", "new|"},
+    };
+    for (size_t i = 0; i < CV_COUNT(cases); i++) {
+        t->row = cases[i].name;
+        struct rig rig = rig_new(t);
+        put_at(rig.path, "w", "", 1);
+        put_at(rig.other, "w", "old\n", 2);
+        rig_start(&rig);
+        CV_EXPECT_STR(t, rig_read(&rig), "");
+        const char *beside = cv_str_format(t->arena, "%s%s", rig.path, cases[i].suffix).data;
+        put_at(beside, "w", cases[i].content, 3);
+        put_at(rig.path, "w", cases[i].then, 4);
+        CV_EXPECT_STR(t, rig_read(&rig), cases[i].want);
+        cvh_task_free(rig.task);
+    }
+}
+
+CV_TEST(an_empty_file_that_is_renamed_comes_before_later_rotations, t) {
+    struct rig rig = rig_new(t);
+    put_at(rig.path, "w", "", 1);
+    rig_start(&rig);
+    CV_EXPECT_STR(t, rig_read(&rig), "");
+    put_at(rig.path, "a", "first\n", 2);
+    CV_EXPECT_INT(t, rename(rig.path, cv_str_format(t->arena, "%s.2", rig.path).data), 0);
+    put_at(rig.other, "w", "second\n", 3);
+    put_at(rig.path, "w", "", 4);
+    CV_EXPECT_STR(t, rig_read(&rig), "first|");
+    cvh_task_free(rig.task);
+}
