@@ -1,8 +1,11 @@
 /* flatten.c - Flatten: lifts nested fields to the top, under joined names. */
 #include "step.h"
 
-/* Each name repeats those above it, so a small input could ask for a huge result. */
-enum { MAX_NAME_BYTES = 16 << 20 };
+#include <sys/param.h>
+
+/* Each name repeats those above it, so a small input could ask for a huge result. The limit grows
+ * with the input, and so holds for a batch as for a record. */
+enum { BASE_NAME_BYTES = 64 << 10, NAME_BYTES_PER_FIELD = 256, MAX_NAME_BYTES = 16 << 20 };
 
 struct flatten {
     struct step step;
@@ -20,7 +23,7 @@ struct namer {
     struct flatten *flatten;
     cv_cache *taken;
     cv_buffer fields; /* Of cv_field; without schemas for a map. */
-    size_t bytes;
+    size_t bytes, earned;
 };
 
 static cv_status explain(const struct namer *namer, cv_str name, cv_error *err) {
@@ -32,8 +35,12 @@ static cv_status join(struct namer *namer, cv_str prefix, cv_str *name, cv_error
     cv_str delimiter = prefix.size > 0 ? namer->flatten->delimiter : cv_cstr("");
     size_t size = prefix.size + delimiter.size + name->size;
     namer->bytes += size;
-    if (namer->bytes > MAX_NAME_BYTES) {
-        cv_fail(err, CV_ERR_DATA, "the joined names would exceed %d MiB", MAX_NAME_BYTES >> 20);
+    namer->earned += name->size + NAME_BYTES_PER_FIELD;
+    if (namer->bytes > MIN(BASE_NAME_BYTES + namer->earned, MAX_NAME_BYTES)) {
+        cv_fail(
+            err, CV_ERR_DATA,
+            "the joined names would exceed %d MiB, or add more than %d KiB and %d bytes a field",
+            MAX_NAME_BYTES >> 20, BASE_NAME_BYTES >> 10, NAME_BYTES_PER_FIELD);
         return explain(namer, cv_cstr(NULL), err);
     }
     char *text = cv_arena_alloc(step->plan_arena, size);

@@ -199,16 +199,25 @@ CV_TEST(a_recursive_struct_is_edited_but_not_flattened, t) {
 }
 
 CV_TEST(flatten_refuses_names_that_multiply, t) {
-    cv_buffer text = {0};
-    cv_buffer_printf(&text, "{'%020000d':{'0':0", 0);
-    for (int i = 1; i < 1000; i++)
-        cv_buffer_printf(&text, ",'%d':0", i);
-    cv_buffer_add_cstr(&text, "}}");
-    cv_rig *rig = transform_rig(t, "Flatten$Value", "");
-    add_json(rig, NULL, cv_buffer_cstr(&text));
-    CV_EXPECT_STATUS(rig, cv_rig_apply(rig), CV_OK);
-    expect_outcome(rig, 0, "!the joined names would exceed 16 MiB");
-    cv_buffer_free(&text);
+    static const struct {
+        int prefix, fields;
+        bool fits;
+    } cases[] = {{200, 5000, true}, {20000, 3, true}, {20000, 100, false}, {250, 70000, false}};
+    for (size_t row = 0; row < CV_COUNT(cases); row++) {
+        cv_buffer text = {0};
+        cv_buffer_printf(&text, "{'%0*d':{'0':0", cases[row].prefix, 0);
+        for (int i = 1; i < cases[row].fields; i++)
+            cv_buffer_printf(&text, ",'%d':0", i);
+        cv_buffer_add_cstr(&text, "}}");
+        cv_rig *rig = transform_rig(t, "Flatten$Value", "");
+        const cv_record *record = add_json(rig, NULL, cv_buffer_cstr(&text));
+        CV_EXPECT_STATUS(rig, cv_rig_apply(rig), CV_OK);
+        if (cases[row].fits)
+            CV_EXPECT_INT(t, cv_record_value(record)->value.size, cases[row].fields);
+        else
+            expect_outcome(rig, 0, "!the joined names would exceed 16 MiB, or add more than");
+        cv_buffer_free(&text);
+    }
 }
 
 /* The shapes outnumber the plans that are kept, and each batch reuses the last one's memory. */
