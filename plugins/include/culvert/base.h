@@ -70,12 +70,13 @@ static inline cv_str cv_str_of(const void *data, size_t size) {
 static inline cv_str cv_cstr(const char *text) { return cv_str_of(text, text ? strlen(text) : 0); }
 /* Compares bytes alone, so null equals empty. */
 static inline bool cv_str_equal(cv_str a, cv_str b) {
-    if (a.size != b.size)
-        return false;
-    /* Names are short, and their first and last bytes are compared without a call. */
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+/* The same, and without a call for up to 16 bytes: for names that every record has. */
+static inline bool cv_name_equal(cv_str a, cv_str b) {
     size_t size = a.size;
-    if (size > 16)
-        return memcmp(a.data, b.data, size) == 0;
+    if (size != b.size || size > 16)
+        return cv_str_equal(a, b);
     if (size >= 8)
         return !memcmp(a.data, b.data, 8) && !memcmp(a.data + size - 8, b.data + size - 8, 8);
     if (size >= 4)

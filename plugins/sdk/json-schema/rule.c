@@ -358,13 +358,16 @@ const struct rule *rule_compile(const cv_sr_schema *source, uint32_t flags, cv_j
 }
 
 const struct rule *rule_property(const struct rule *rule, cv_str name) {
+    if (rule->by_name.count == 0)
+        return NULL;
     const struct entry *entry =
         bsearch(&name, rule->by_name.items, rule->by_name.count, sizeof *entry, text_order);
     return entry ? entry->rule : NULL;
 }
 
 bool rule_requires(const struct rule *rule, cv_str name) {
-    return bsearch(&name, rule->required.items, rule->required.count, sizeof name, text_order);
+    return rule->required.count > 0 &&
+           bsearch(&name, rule->required.items, rule->required.count, sizeof name, text_order);
 }
 
 bool rule_allows_kind(const struct rule *rule, enum kind kind) {

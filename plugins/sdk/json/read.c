@@ -177,7 +177,7 @@ static bool read_null(struct json_reader *reader, const cv_schema *schema, bool 
 
 /* Members nearly always come in the schema's order, so `guess` is tried first. */
 static inline ptrdiff_t find_field(const cv_schema *schema, cv_str name, size_t guess) {
-    if (guess < schema->field_count && cv_str_equal(schema->fields[guess].name, name))
+    if (guess < schema->field_count && cv_name_equal(schema->fields[guess].name, name))
         return (ptrdiff_t)guess;
     return cv_schema_find_field(schema, name);
 }

@@ -47,7 +47,7 @@ static bool matches(const struct shape *shape, const cv_value *pairs, size_t cou
     const char *known = shape->keys.data;
     for (size_t i = 0; i < count; i++) {
         const cv_value *key = &pairs[2 * i];
-        if (!cv_str_equal(cv_value_str(*key), cv_str_of(known, shape->at[i].key_size)))
+        if (!cv_name_equal(cv_value_str(*key), cv_str_of(known, shape->at[i].key_size)))
             return false;
         known += key->size;
     }

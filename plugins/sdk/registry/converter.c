@@ -91,7 +91,8 @@ static struct plan *make_plan(struct serde *self, const struct request *request,
 
 static struct plan *find_plan(struct serde *self, const struct request *request, cv_error *err) {
     struct plan *plan = request->plans->last;
-    if (plan && cv_str_equal(plan->key, request->key) && cv_str_equal(plan->topic, request->topic))
+    if (plan && cv_name_equal(plan->key, request->key) &&
+        cv_name_equal(plan->topic, request->topic))
         return plan;
     self->lookup.size = 0;
     cv_buffer_add(&self->lookup, request->key); /* It tells its own length. */

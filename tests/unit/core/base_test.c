@@ -113,15 +113,15 @@ CV_TEST(topic_names_follow_kafkas_rules, t) {
     CV_EXPECT(t, !cv_topic_is_valid(cv_str_format(t->arena, "%0250d", 0)));
 }
 
-CV_TEST(strings_differ_by_any_one_byte, t) {
+CV_TEST(names_differ_by_any_one_byte, t) {
     for (size_t size = 0; size < 40; size++) {
         char *a = memset(cv_arena_alloc(t->arena, size), 'a', size);
         char *b = memset(cv_arena_alloc(t->arena, size), 'a', size);
-        CV_EXPECT(t, cv_str_equal(cv_str_of(a, size), cv_str_of(b, size)));
+        CV_EXPECT(t, cv_name_equal(cv_str_of(a, size), cv_str_of(b, size)));
         for (size_t at = 0; at < size; b[at++] = 'a') {
-            CV_EXPECT(t, !cv_str_equal(cv_str_of(a, size), cv_str_of(b, at)));
+            CV_EXPECT(t, !cv_name_equal(cv_str_of(a, size), cv_str_of(b, at)));
             b[at] = 'b';
-            CV_EXPECT(t, !cv_str_equal(cv_str_of(a, size), cv_str_of(b, size)));
+            CV_EXPECT(t, !cv_name_equal(cv_str_of(a, size), cv_str_of(b, size)));
         }
     }
 }
