@@ -64,7 +64,7 @@ void link_take_answer(struct link *link, json_t *answer) {
     const char *id = member_text(answer, "id");
     pthread_mutex_lock(&link->answer_lock);
     if (json_object_get(link->answers, id))
-        json_object_set(link->answers, id, answer);
+        json_object_set_new(link->answers, id, json_deep_copy(answer));
     pthread_cond_broadcast(&link->answered);
     pthread_mutex_unlock(&link->answer_lock);
 }

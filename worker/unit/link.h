@@ -25,7 +25,7 @@ void link_send(struct link *link, json_t *message);
  * or once `cancel`, which may be NULL, is set. */
 json_t *link_ask(struct link *link, json_t *message, int64_t timeout_ms, const atomic_bool *cancel,
                  cv_error *err);
-/* For the main thread: hands an answer to whoever waits for it. */
+/* For the main thread: hands a copy of an answer to whoever waits for it. */
 void link_take_answer(struct link *link, json_t *answer);
 
 #endif

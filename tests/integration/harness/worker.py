@@ -80,6 +80,8 @@ class Worker(Process):
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = requests.Session()
         self.http.trust_env = False
+        if java:  # Jetty may close a connection unannounced after it refuses a body unread.
+            self.http.headers["Connection"] = "close"
         self.settings = {
             "bootstrap.servers": broker.address,
             "listeners": self.url,
