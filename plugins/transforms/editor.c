@@ -110,8 +110,8 @@ static bool same_keys(cv_value a, cv_value b) {
         return false;
     for (size_t i = 0; i < a.size; i++) {
         const cv_value *x = &a.as.items[2 * i], *y = &b.as.items[2 * i];
-        if (memcmp(x, y, sizeof *x) != 0 &&
-            (x->type != y->type || !cv_name_equal(cv_value_str(*x), cv_value_str(*y))))
+        bool shared = x->as.data == y->as.data && x->size == y->size;
+        if (x->type != y->type || (!shared && !cv_name_equal(cv_value_str(*x), cv_value_str(*y))))
             return false;
     }
     return true;

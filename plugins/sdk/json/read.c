@@ -94,10 +94,16 @@ INLINE const uint32_t *take_value(struct json_reader *reader, const cv_schema *s
     return json_read_value(reader, schema, value) ? reader->token : NULL;
 }
 
+static inline bool take_comma(const struct json_reader *reader, const uint32_t **token) {
+    if (reader->text[**token] != ',')
+        return false;
+    ++*token;
+    return true;
+}
+
 /* As JSON_EACH, with the cursor in `token`. */
 #define EACH_FROM(token, reader, mark)                                                             \
-    for (bool more = (reader)->text[*(token)] != (mark); more;                                     \
-         more = (reader)->text[*(token)] == ',' && (token)++)
+    for (bool more = (reader)->text[*(token)] != (mark); more; more = take_comma(reader, &(token)))
 
 static bool read_array(struct json_reader *reader, const cv_schema *items, cv_value *array) {
     if (!json_enter(reader))
