@@ -8,7 +8,7 @@
 #include "worker/config/validate.h"
 #include "worker/review/envelope.h"
 #include "worker/review/jobs.h"
-#include "worker/task/chain.h"
+#include "worker/task/dispatch.h"
 #include <culvert/json.h>
 #include <culvert/text.h>
 
@@ -144,13 +144,11 @@ static cv_status add_record(struct rehearsal *self, const json_t *sample, int64_
     return CV_OK;
 }
 
-/* A source's task fails on such a name, whatever errors.tolerance says. */
 static cv_status check_topic(const struct rehearsal *self, cv_error *err) {
     const cv_record *record = self->batch->records[0];
-    if (unit_is_sink(self->unit) || record->fate != CVH_LIVE || cv_topic_is_valid(record->topic))
+    if (unit_is_sink(self->unit) || record->fate != CVH_LIVE)
         return CV_OK;
-    cv_fail(err, CV_ERR_CONFIG, "\"%.*s\" is not a valid topic name", CV_STR_ARG(record->topic));
-    return cv_hint(err, "A name has 1 to 249 letters, digits, dots, hyphens and underscores.");
+    return dispatch_check_topic(record->topic, err);
 }
 
 /* Each record is a batch, so that one which is rejected hides none of the others. */

@@ -48,16 +48,18 @@ static cv_status create_topic(struct dispatch *dispatch, const char *topic, cv_e
     return status;
 }
 
-/* A bad name is the connector's fault and not a record's, so it is never skipped. */
+cv_status dispatch_check_topic(cv_str topic, cv_error *err) {
+    if (cv_topic_is_valid(topic))
+        return CV_OK;
+    cv_fail(err, CV_ERR_CONFIG, "\"%.*s\" is not a valid topic name", CV_STR_ARG(topic));
+    return cv_hint(err, "A name has 1 to 249 letters, digits, dots, hyphens and underscores. Check "
+                        "the connector's topic setting, and any transform that routes records.");
+}
+
 static struct destination *open_topic(struct dispatch *dispatch, cv_arena *arena, cv_str topic,
                                       cv_error *err) {
-    if (!cv_topic_is_valid(topic)) {
-        cv_fail(err, CV_ERR_CONFIG, "\"%.*s\" is not a valid topic name", CV_STR_ARG(topic));
-        cv_hint(err,
-                "A name has 1 to 249 letters, digits, dots, hyphens and underscores. Check the "
-                "connector's topic setting, and any transform that routes records.");
+    if (dispatch_check_topic(topic, err) != CV_OK)
         return NULL;
-    }
     const char *name = cv_str_copy(arena, topic).data;
     if (dispatch->rules && create_topic(dispatch, name, err) != CV_OK)
         return NULL;

@@ -20,6 +20,8 @@ struct dispatch {
 cv_status dispatch_open(struct dispatch *dispatch, struct unit *unit, bool acknowledging,
                         cv_error *err);
 void dispatch_close(struct dispatch *dispatch);
+/* A bad name is the connector's fault and not a record's, so errors.tolerance never skips it. */
+cv_status dispatch_check_topic(cv_str topic, cv_error *err);
 /* Sends the records before the chain's end. It rejects those that Kafka would refuse. */
 cv_status dispatch_batch(struct dispatch *dispatch, struct chain *chain, cv_batch *batch,
                          cv_error *err);
