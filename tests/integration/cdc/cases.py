@@ -258,10 +258,14 @@ CHANGES = [
 ]
 
 # Made once both have caught up, since each reads the catalog as it is when a change arrives.
+# Each definition commits by itself: Debezium may look before its transaction shows in the catalog.
 LATER_CHANGES = [
-    "ALTER TABLE plain ADD extra numeric(4,1) NOT NULL DEFAULT 2.5; UPDATE plain SET name = 'all'",
-    "ALTER TABLE indexed DROP name, ALTER id TYPE bigint; UPDATE indexed SET email = email",
-    "CREATE TABLE late (id int PRIMARY KEY, how mood); INSERT INTO late VALUES (1, 'ok')",
+    "ALTER TABLE plain ADD extra numeric(4,1) NOT NULL DEFAULT 2.5",
+    "UPDATE plain SET name = 'all'",
+    "ALTER TABLE indexed DROP name, ALTER id TYPE bigint",
+    "UPDATE indexed SET email = email",
+    "CREATE TABLE late (id int PRIMARY KEY, how mood)",
+    "INSERT INTO late VALUES (1, 'ok')",
     "SELECT pg_logical_emit_message(false, 'alone', 'a')",
     "SELECT pg_logical_emit_message(true, 'along', 'b'); UPDATE plain SET name = 'again'",
 ]

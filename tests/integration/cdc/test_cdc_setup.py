@@ -4,12 +4,13 @@ import json
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from cdc import PLAIN_JSON, Capture, Database, events, transform, wait_snapshot
-from harness import JSON_CONVERTER, ROOT, unique, wait_equal
+from harness import JSON_CONVERTER, ROOT, unique, wait_equal, wait_until
 from harness.postgres import Postgres
 from jdbc import SINK, validation_errors
 from registry.avro import AVRO
@@ -211,6 +212,28 @@ def test_such_a_value_fails_the_task_by_default(db, worker, start):
     trace = worker.wait_failed(capture.name)
     assert "public.t.x" in trace and "decimal.handling.mode" in trace
     assert "event.converting.failure.handling.mode=warn" in trace
+
+
+def test_a_change_that_comes_before_its_commit_shows_has_its_new_schema(broker, worker):
+    """A commit that waits for a standby is streamed, but is not yet in the catalog."""
+    absent_standby = {"synchronous_standby_names": "absent", "synchronous_commit": "local"}
+    with ThreadPoolExecutor(1) as pool, closing(Postgres(absent_standby)) as server:
+        db = Database(server.start())
+        capture = Capture(db, broker, {"value.converter.schemas.enable": True})
+        wait_snapshot(worker, worker.create(capture.config))
+        pool.submit(
+            db.sql,
+            """SET synchronous_commit = on; ALTER TABLE t ADD x int NOT NULL;
+            INSERT INTO t VALUES (1, 0, 5)""",
+        )
+        release = """SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+            WHERE wait_event = 'SyncRep' AND EXISTS (SELECT FROM pg_stat_activity
+                WHERE starts_with(query, 'SELECT pg_current_snapshot()'))"""
+        wait_until(lambda: db.sql(release), "the connector to wait for the commit")
+        [event] = capture.events(1)
+        worker.remove(capture.name)
+    added = event["schema"]["fields"][1]["fields"][2]
+    assert (added["field"], added["optional"]) == ("x", False)
 
 
 def test_a_backlog_outlives_the_columns_and_tables_that_it_has(db, broker, worker, start):
