@@ -43,7 +43,7 @@ struct supervisor {
     struct once *once;
 };
 
-static volatile sig_atomic_t stop_signal;
+static _Atomic int stop_signal;
 static int stop_waker;
 
 /* Until connectors run there is nothing to commit, and the kernel ends the other processes. */
