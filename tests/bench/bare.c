@@ -1,4 +1,4 @@
-/* bare.c - the limit: a pipeline's reads and writes through librdkafka, with no framework and no
+/* bare.c - a pipeline's reads and writes through librdkafka, with no framework and no
  * conversion. The benchmark also loads and reads its topics with it.
  *
  *   bare SERVERS FROM TO COUNT [SKIP]
