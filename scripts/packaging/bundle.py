@@ -88,7 +88,8 @@ def copy_library(library: Path, copy: Path) -> None:
     """Libraries name .deps/c as the home of their settings and modules. On another machine anyone
     might own that path, so it is replaced, the way that conda put it there."""
     copy.parent.mkdir(parents=True, exist_ok=True)
-    output("strip", "--strip-unneeded", "-o", copy, library)
+    # Functions keep their names, for backtraces and for the sanitizers' suppressions.
+    output("strip", "--strip-debug", "-o", copy, library)
     copy.write_bytes(
         re.sub(
             re.escape(bytes(DEPS)) + rb"[^\0]*",
@@ -119,7 +120,7 @@ def main(target: Path, licenses: Path, binaries: list[Path]) -> None:
     with (licenses / "INDEX").open("w") as index:
         index.write(
             "The libraries in lib/culvert/deps, each with the package that it comes from and that\n"
-            "has its source. The folder of that name holds its licence. Symbols are stripped, and\n"
+            "has its source. The folder of that name holds its licence. Debug data is cut, and\n"
             "a path of the build machine is blanked. Any may be replaced by a build of your own.\n"
             "libbacktrace.a is linked into the program.\n\n"
         )

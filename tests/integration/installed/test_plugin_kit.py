@@ -30,7 +30,6 @@ def test_make_test_passes_at_once(kind, made):
     assert "untested" not in said
 
 
-@pytest.mark.release  # Suppressions name functions, and the bundled libraries are stripped.
 def test_the_new_plugins_work_together_from_plugin_path(made, home, new_worker, broker, topic):
     worker = new_worker({"plugin.path": made, "value.converter": "my-converter"})
     worker.settings["offset.flush.interval.ms"] = 3600000  # Lines show before any commit.
