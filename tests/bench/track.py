@@ -30,7 +30,7 @@ JAVA_TUNING = {
 }
 # The launcher's own flags favour a quick start, and would make the broker the limit sooner.
 BROKER_ENVIRONMENT = {"JVM_OPTS": "-Xms1g -Xmx1g -XX:+UseParallelGC"}
-BROKER_SETTINGS = {"log.segment.delete.delay.ms": 0, "log.initial.task.delay.ms": 0}
+BROKER_SETTINGS = {"log.segment.delete.delay.ms": 0}
 PATIENCE_S = 90
 SETTLE_S = 2
 

@@ -85,7 +85,8 @@ def test_the_samples_route_orders_to_new_topics_and_archive_them(new_worker, bro
         assert json.loads(record.value) == {"id": str(number), "region": region, "cents": 1200}
         assert broker.partitions(topic) == [0, 1, 2]
         [reply] = broker.admin.describe_configs([ConfigResource("topic", topic)]).values()
-        assert reply.result()["retention.ms"].value == "604800000"
+        retention = reply.result()["retention.ms"]
+        assert (retention.value, retention.is_default) == ("604800000", False)
         [line] = (line for line in read_lines(job.folder / "archive.txt") if topic in line)
         assert line.endswith(f"key={region}|{number}, topic={topic}, offset=0}}")
 

@@ -20,6 +20,9 @@ from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 from .process import JAVA_KAFKA, Process, free_port, unique
 from .waiting import DEADLINE, wait_until
 
+# Retention goes by records' timestamps, and tests write old ones. So it runs only at the start.
+ONE_SWEEP = {"log.initial.task.delay.ms": 0, "log.retention.check.interval.ms": 10**10}
+
 
 @dataclass
 class Record:
@@ -52,7 +55,7 @@ class Broker:
         """Listens on `port`, with its controller on the next. `settings` are the server's."""
         broker = cls(f"127.0.0.1:{port or free_port()}")
         broker.process = Process(folder / "broker.log")
-        pairs = [f"{key}={value}" for key, value in (settings or {}).items()]
+        pairs = [f"{key}={value}" for key, value in (ONE_SWEEP | (settings or {})).items()]
         broker._command = ([JAVA_KAFKA, "broker", folder, broker.port, *pairs], env)
         return broker.start(wait)
 
